@@ -1,0 +1,26 @@
+"""Real rating histories for measurements. They are not part of the project."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from persuasion_core.histories import Histories, offsets_of
+
+DATA = Path(os.environ.get("PERSUASION_DATA", Path(__file__).parents[2] / "shared" / "data"))
+FILES = {
+    "tripadvisor": DATA / "ratings" / "tripadvisor.csv.gz",
+    "imdb": DATA / "ratings" / "imdb.csv.gz",
+    "electronics": DATA / "dumps" / "amazon-2014" / "ratings_Electronics.csv",
+}
+
+
+def real_histories(name: str, seed: int = 0, shuffled: bool = False) -> Histories:
+    """One of `FILES` in time order with ties at random, or with each item wholly shuffled."""
+    names = ["user", "item_id", "rating", "date"] if name == "electronics" else None
+    frame = pd.read_csv(FILES[name], names=names, dtype={"item_id": str})
+    frame = frame.sample(frac=1, random_state=seed)
+    frame = frame.sort_values(["item_id"] if shuffled else ["item_id", "date"], kind="stable")
+    levels = (frame["rating"].to_numpy() - 1).astype(np.uint8)
+    return Histories(levels, offsets_of(frame.groupby("item_id").size()), int(levels.max()) + 1)

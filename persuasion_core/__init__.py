@@ -1,0 +1,1 @@
+"""Separate the quality of an item from the influence of its earlier reviews."""

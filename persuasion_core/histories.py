@@ -1,0 +1,77 @@
+"""Many items' ratings in one flat array: the form that both models take."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from persuasion_core.errors import InputError
+
+MIN_LEVELS, MAX_LEVELS = 2, 10
+
+
+@dataclass(frozen=True)
+class Histories:
+    """Item j's ratings, oldest first, are `levels[offsets[j]:offsets[j + 1]]`, counted from 0."""
+
+    levels: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+    n_levels: int
+
+    def __post_init__(self) -> None:
+        if not MIN_LEVELS <= self.n_levels <= MAX_LEVELS:
+            raise InputError(f"A scale has {MIN_LEVELS} to {MAX_LEVELS} levels, not {self.n_levels}.")
+        # numba checks no bounds, and would compile every kernel again for a read-only array.
+        object.__setattr__(self, "levels", np.require(self.levels, np.uint8, ["C", "W", "A"]))
+        object.__setattr__(self, "offsets", np.require(self.offsets, np.int64, ["C", "W", "A"]))
+        if self.offsets[0] != 0 or self.offsets[-1] != len(self.levels) or (self.lengths < 1).any():
+            raise InputError("Every item needs at least one rating, and offsets must span the ratings.")
+        if self.levels.max(initial=0) >= self.n_levels:
+            raise InputError(f"Found level {self.levels.max() + 1} on a scale of {self.n_levels} levels.")
+
+    @classmethod
+    def of(cls, items: Iterable[ArrayLike], n_levels: int = 5) -> Self:
+        """Build from each item's ratings, given as 1..n_levels."""
+        arrays = [np.asarray(item) for item in items]
+        ratings = np.concatenate(arrays) if arrays else np.zeros(0, np.uint8)
+        if ratings.ndim != 1 or ratings.dtype.kind not in "iuf":
+            raise InputError(f"Ratings must be a flat list of whole numbers from 1 to {n_levels}.")
+        wrong = ~((ratings >= 1) & (ratings <= n_levels) & (ratings == np.floor(ratings)))
+        if wrong.any():
+            raise InputError(
+                f"Ratings must be whole numbers from 1 to {n_levels}; found {ratings[wrong][0]}."
+            )
+        return cls((ratings - 1).astype(np.uint8), offsets_of([len(item) for item in arrays]), n_levels)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """Each item's number of ratings."""
+        return np.diff(self.offsets)
+
+    def ratings(self, item: int) -> NDArray[np.uint8]:
+        """One item's ratings as 1..n_levels."""
+        return self.levels[self.offsets[item] : self.offsets[item + 1]] + np.uint8(1)
+
+    def counts(self) -> NDArray[np.int64]:
+        """Ratings at each level: one row an item."""
+        cells = np.repeat(np.arange(len(self)) * self.n_levels, self.lengths) + self.levels
+        return np.bincount(cells, minlength=len(self) * self.n_levels).reshape(len(self), self.n_levels)
+
+    def select(self, items: ArrayLike, start: ArrayLike = 0, stop: ArrayLike | None = None) -> Self:
+        """The given items (indices or a mask), each cut to positions `start` up to `stop`."""
+        lengths = self.lengths[np.asarray(items)]
+        lengths = (lengths if stop is None else np.minimum(lengths, stop)) - np.asarray(start)
+        offsets = offsets_of(lengths)
+        shift = self.offsets[:-1][np.asarray(items)] + np.asarray(start) - offsets[:-1]
+        positions = np.arange(offsets[-1]) + np.repeat(shift, lengths)
+        return type(self)(self.levels[positions], offsets, self.n_levels)
+
+
+def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
+    """Where each run of the given lengths starts, and where the last one ends."""
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))

@@ -1,0 +1,61 @@
+"""How every numba kernel is compiled and cached."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering sums lets loops use vector instructions. NaN and infinity keep their meaning.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, and keep the machine code on disk where that is safe."""
+    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    source = Path(function.__code__.co_filename)
+    if folder := _cache_folder(source.parent):
+        # numba takes the folder from a global setting, at the moment that caching is switched on.
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        compiled.enable_caching()
+        numba.config.CACHE_DIR = users_folder
+    return cast(Function, compiled)
+
+
+def subkernel(function: Function) -> Function:
+    """Compile a function that only kernels call. Without a Python entry point it compiles sooner."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+@cache
+def _cache_folder(package: Path) -> str | None:
+    """A private folder named after the package's source, or None when there is no safe one.
+
+    numba misses an edit to a function in another file, hence the hash. It cannot cache from an archive.
+    """
+    if not package.is_dir():
+        return None
+    sources = [Path(__file__), *sorted(package.glob("*.py"))]
+    texts = (path.read_bytes() for path in sources)
+    digest = hashlib.sha256(b"".join(text for text in texts if b"kernel" in text)).hexdigest()[:16]
+    for root in _cache_roots():
+        try:
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError:
+            continue
+        # Cached code is executed, so nobody else may be able to write it.
+        if root.stat().st_uid == os.getuid() and os.access(root, os.W_OK):
+            return str(root / f"{package.name}-{digest}")
+    return None
+
+
+def _cache_roots() -> list[Path]:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    chosen = Path(os.environ.get("NUMBA_CACHE_DIR") or home) / "persuasion"
+    return [chosen, Path(tempfile.gettempdir()) / f"persuasion-{os.getuid()}"]

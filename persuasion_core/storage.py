@@ -1,0 +1,109 @@
+"""Files, wherever they live. This adapter needs no JVM; `pipeline/hadoop.py` has the one for any Spark URI."""
+
+import os
+import uuid
+from dataclasses import dataclass
+from glob import glob
+from typing import Protocol
+
+from pyarrow import fs
+
+
+@dataclass(frozen=True, order=True)
+class FileInfo:
+    """A file's place and what shows that it changed. A local file's `uri` is its absolute path."""
+
+    uri: str
+    size: int
+    modified_ns: int
+
+
+class Storage(Protocol):
+    """The few file operations that inputs and lakes need. Failures raise `OSError`."""
+
+    def resolve(self, uri: str) -> str:
+        """The absolute form of a path or URI, as `list` would give it."""
+
+    def list(self, uri: str) -> list[FileInfo]:
+        """The file itself, or every file below a folder or matching a glob, sorted. Empty if none."""
+
+    def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
+        """A file's raw bytes, or a range of them."""
+
+    def write(self, uri: str, data: bytes) -> None:
+        """Create a file and its folders."""
+
+    def publish(self, uri: str, data: bytes) -> None:
+        """Make a whole file appear in one step. Raise `FileExistsError` if the name is taken."""
+
+    def delete(self, uri: str) -> None:
+        """Remove a file, or a folder and all in it, if it exists."""
+
+
+def is_local(uri: str) -> bool:
+    """Whether a resolved URI is a path on a disk that this process has mounted."""
+    return uri.startswith("/")
+
+
+def temporary_name(uri: str) -> str:
+    """A hidden name beside `uri`, under which to write before publishing."""
+    folder, _, name = uri.rpartition("/")
+    return f"{folder}/.{name}.{uuid.uuid4().hex}.tmp"
+
+
+class ArrowStorage:
+    """Local disks, and the stores that `pyarrow.fs` reaches."""
+
+    def resolve(self, uri: str) -> str:
+        if uri.startswith("file:"):
+            uri = "/" + uri.removeprefix("file:").lstrip("/")
+        return uri.rstrip("/") if "://" in uri else os.path.abspath(os.path.expanduser(uri))
+
+    def open(self, uri: str) -> tuple[fs.FileSystem, str]:
+        """The file system that holds `uri`, and the path in it."""
+        uri = self.resolve(uri)
+        return (fs.LocalFileSystem(), uri) if is_local(uri) else fs.FileSystem.from_uri(uri)
+
+    def list(self, uri: str) -> list[FileInfo]:
+        uri = self.resolve(uri)
+        system, path = self.open(uri)
+        found = [system.get_file_info(path)]
+        if found[0].type == fs.FileType.NotFound and is_local(uri):
+            found = system.get_file_info(glob(path, recursive=True))
+        for folder in [info for info in found if info.type == fs.FileType.Directory]:
+            found += system.get_file_info(fs.FileSelector(folder.path, allow_not_found=True, recursive=True))
+        prefix = uri.removesuffix(path)
+        return sorted({FileInfo(prefix + f.path, f.size, f.mtime_ns or 0) for f in found if f.is_file})
+
+    def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
+        system, path = self.open(uri)
+        with system.open_input_file(path) as file:
+            file.seek(start)
+            return bytes(file.read(length))
+
+    def write(self, uri: str, data: bytes) -> None:
+        system, path = self.open(uri)
+        system.create_dir(path.rpartition("/")[0])
+        with system.open_output_stream(path, compression=None) as file:
+            file.write(data)
+
+    def publish(self, uri: str, data: bytes) -> None:
+        uri = self.resolve(uri)
+        if not is_local(uri):
+            raise OSError(f"{uri}: publishing to this store goes through Hadoop")
+        temporary = temporary_name(uri)
+        try:
+            self.write(temporary, data)
+            with open(temporary, "rb") as file:
+                os.fsync(file.fileno())
+            os.link(temporary, uri)
+        finally:
+            self.delete(temporary)
+
+    def delete(self, uri: str) -> None:
+        system, path = self.open(uri)
+        kind = system.get_file_info(path).type
+        if kind == fs.FileType.Directory:
+            system.delete_dir(path)
+        elif kind == fs.FileType.File:
+            system.delete_file(path)
