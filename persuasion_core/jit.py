@@ -13,24 +13,31 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops use vector instructions. NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk where that is safe."""
-    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     source = Path(function.__code__.co_filename)
     if folder := _cache_folder(source.parent):
         # numba takes the folder from a global setting, at the moment that caching is switched on.
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        config: Any = numba.config
+        users_folder, config.CACHE_DIR = config.CACHE_DIR, folder
         compiled.enable_caching()
-        numba.config.CACHE_DIR = users_folder
+        config.CACHE_DIR = users_folder
     return cast(Function, compiled)
 
 
 def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call. Without a Python entry point it compiles sooner."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Files, wherever they live. This adapter needs no JVM; `pipeline/hadoop.py` has the one for any Spark URI."""
+"""Files, wherever they live. This adapter needs no JVM; `pipeline/hadoop.py` has the one for any URI."""
 
 import os
 import uuid
