@@ -1,0 +1,97 @@
+"""What is learned about one category: all that scoring and forecasting its items needs."""
+
+import json
+from dataclasses import dataclass, fields
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Verdict = Literal["herding", "drift", "both", "none", "too_little_data"]
+
+# The trend is a sum of n / (n + scale) terms: zero for the first reviewer, bounded for the millionth.
+TREND_SCALES = (2.0, 10.0, 50.0, 300.0)
+# In ratings. Each gives one weighted mean of an item's recent residuals.
+HALF_LIVES = (8.0, 32.0, 128.0)
+
+
+@dataclass(frozen=True, eq=False)
+class HerdingModel:
+    """Wang (2014), Equation 2, with a bounded history, a shared trend and a Gaussian prior on μ.
+
+        P(rating n+1 = k) ∝ exp(μ[k] + θ[k] · x + trend[k] · n / (n + TREND_SCALES))
+        x = (counts - n · mean_mix) / (n + c) · (50 + c) / 52
+
+    Under the paper's estimator `c` is None, x holds raw counts and strengths are per 100 ratings.
+    Logits are centred over the levels. A missing standard error is None, or NaN within an array.
+    """
+
+    theta: Floats  # [new rating, earlier rating]
+    theta_se: Floats
+    theta_reversed: Floats
+    theta_supported: Floats  # the part that scores and forecasts use
+    trend: Floats  # [level, trend scale]
+    trend_se: Floats
+    trend_covariance: Floats  # of the trend's slope across levels, [trend scale, trend scale]
+    prior_mean: Floats
+    prior_mean_se: Floats
+    prior_covariance: Floats
+    c: float | None
+    herding_strength: float
+    herding_strength_se: float | None
+    herding_strength_reversed: float
+    herding_strength_reversed_se: float | None
+    herding_share: float
+    verdict: Verdict
+    verdict_sentence: str
+    borrowed: bool
+    sample_items: int
+    sample_ratings: int
+    mean_mix: Floats  # the share of the category's ratings at each level
+    bayes_mean: float
+    bayes_weight: float  # in ratings
+    recency: Floats  # the weight of the recent residuals at each of HALF_LIVES
+    drift_variance: float  # of an item's unforeseen change, as a slope of its logits across levels
+
+    @property
+    def n_levels(self) -> int:
+        """The number of levels on the scale."""
+        return len(self.prior_mean)
+
+    def to_json(self) -> str:
+        """Strict JSON, with null for NaN."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        for name, value in values.items():
+            if isinstance(value, np.ndarray):
+                values[name] = np.where(np.isnan(value), np.array(None), value).tolist()
+        return json.dumps(values, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """The exact inverse of `to_json`."""
+        values = json.loads(text)
+        for name, value in values.items():
+            if isinstance(value, list):
+                values[name] = np.array(value, dtype=np.float64)
+        return cls(**values)
+
+
+def strength(theta: Floats) -> float:
+    """The mean diagonal of θ after centring each column: how much a rating invites its like."""
+    return float(np.trace(theta) / len(theta) - theta.mean())
+
+
+def centred_levels(n_levels: int) -> Floats:
+    """Each level's distance from the middle of the scale: the direction of better quality in the logits."""
+    return np.arange(n_levels) - (n_levels - 1) / 2
+
+
+def history_divisor(c: float | None) -> tuple[float, float]:
+    """The (a, b) for which a history of n ratings is divided by a·n + b."""
+    return (0.0, 1.0) if c is None else (52 / (50 + c), 52 * c / (50 + c))
+
+
+def trend_terms(position: Floats) -> Floats:
+    """The trend's terms for ratings that have `position` earlier ones, along a new last axis."""
+    return position[..., None] / (position[..., None] + np.array(TREND_SCALES))
