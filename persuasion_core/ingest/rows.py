@@ -13,6 +13,13 @@ WEAK_CATEGORY = 4  # the category comes from the file's name
 SWAPPABLE = 8  # `time` was read month first, and would be another date if read day first
 DAY_FIRST_ONLY = 16  # the date is valid only when read day first, as `time` was
 MONTH_FIRST_ONLY = 32  # the date is valid only when read month first, as `time` was
+WRITTEN_DAY_BEFORE = 64  # a swappable date had an offset, and was written as the day before its UTC date
+WRITTEN_DAY_AFTER = 128  # or as the day after
+
+# The `value` of a rating given as a word, which must not pass for one star or none.
+THUMBS_UP, THUMBS_DOWN = 2.0**100, -(2.0**100)
+
+UNRATED = "unrated"  # the one reason for a reject that is not a fault
 
 LABEL = pa.dictionary(pa.int32(), pa.string())
 
@@ -30,6 +37,15 @@ ROWS = pa.schema(
 )
 
 REJECTS = pa.schema([("reason", pa.string()), ("value", pa.string())])
+
+
+class Records(NamedTuple):
+    """Records cut into fields, whose values are not yet checked."""
+
+    fields: dict[str, pa.Array]  # by role
+    refused: list[tuple[str, str]]  # (reason, value) of each record that could not be cut
+    consumed: int = 0  # bytes of text used; the rest belongs to a record that is not yet whole
+    longest: int = 0  # the size of the largest record
 
 
 class Parsed(NamedTuple):

@@ -36,6 +36,12 @@ class InputSettings:
         default=None,
         metadata={"description": "The text encoding, such as `cp1252`, when it is not the format's own."},
     )
+    quoting: str | None = field(
+        default=None,
+        metadata={
+            "description": "How quoted text holds a quote: `double`, `backslash`, or `none` for no quoting."
+        },
+    )
     max_malformed: float = field(
         default=0.05,
         metadata={"description": "The share of malformed records at which a run stops.", "ge": 0, "le": 1},

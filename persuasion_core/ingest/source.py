@@ -1,7 +1,48 @@
 """One input, with everything that was decided about how to read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from persuasion_core.scale import Scale
+
+Syntax = Literal["delimited", "json", "literals", "blocks", "columns"]
+SmallTimes = Literal["refused", "seconds", "days"]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file's bytes divide into records and fields."""
+
+    syntax: Syntax = "columns"
+    compression: str | None = None
+    encoding: str = "utf-8"
+    carriage_returns: bool = False  # lines end in CR alone
+    header_lines: int = 0  # the header, and any title above it
+    delimiter: str = ""
+    quoting: str = "none"
+    widths: tuple[int, int] = (0, 0)  # the fewest and most fields of a sound record
+
+
+@dataclass(frozen=True)
+class Column:
+    """Where a record holds one fact."""
+
+    name: str
+    position: int
+    json_type: str = "text"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where each role (item, rating, time and so on) is found, and how its values are read."""
+
+    declaration: str = "csv"  # a key of `formats.FORMATS`
+    columns: dict[str, Column] = field(default_factory=dict)
+    constants: dict[str, str] = field(default_factory=dict)  # roles that the file's path fills
+    weak_category: bool = False  # the constant category comes from the file's name
+    small_times: SmallTimes = "seconds"  # what a number too small for a Unix time means
+    versions_day_first: bool = False
+    max_record_bytes: int = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -17,6 +58,18 @@ class Source:
     columns: tuple[str, ...]  # the columns to select from a Parquet file or table
     splittable: bool  # text that may be cut at line ends
     fingerprint: str
+    dialect: Dialect = field(default_factory=Dialect)
+    layout: Layout = field(default_factory=Layout)
+    scales: tuple[Scale, ...] = ()  # the scales that the format allows; empty for any
+
+    @property
+    def description(self) -> str:
+        """What recognition chose, such as `csv (item: sku, rating: stars, time: date)`."""
+        found = dict.fromkeys(self.layout.constants, "the path") | {
+            role: column.name for role, column in self.layout.columns.items()
+        }
+        roles = ("item", "rating", "time", "category", "title", "user", "review_id", "version")
+        return f"{self.format} ({', '.join(f'{role}: {found[role]}' for role in roles if role in found)})"
 
 
 @dataclass(frozen=True)

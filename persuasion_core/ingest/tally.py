@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 # Ratings are counted by value up to this many distinct ones, the smallest. No star scale comes near it.
 MAX_VALUES = 1024
 
+# How many reviews are sampled to see whether they appear under several items.
+SAMPLE_SIZE = 512
+
 # How a row's date may be read, as the second part of a key of `Tally.values`.
 EITHER, DAY_FIRST, MONTH_FIRST = 0, 1, 2
 
@@ -23,6 +26,7 @@ class Tally:
     signs: Counter[str] = field(default_factory=Counter)  # rows that show something, by name
     digest: int = 0  # the sum of the rows' hashes
     needs_whole_file: bool = False  # cutting this file at line ends was unsafe
+    sample: tuple[tuple[int, int], ...] = ()  # the smallest (hash of a review, hash of its item)
 
     @property
     def rows(self) -> int:
@@ -40,12 +44,13 @@ class Tally:
             signs=self.signs + other.signs,
             digest=(self.digest + other.digest) % 2**64,
             needs_whole_file=self.needs_whole_file or other.needs_whole_file,
+            sample=tuple(sorted({*self.sample, *other.sample})[:SAMPLE_SIZE]),
         )
 
     def to_json(self) -> str:
         """The tally as text, for the lake."""
         values = [[*key, count] for key, count in sorted(self.values.items())]
-        highest = self.highest if values else None
+        highest = self.highest if self.highest > float("-inf") else None
         return json.dumps({**vars(self), "values": values, "highest": highest}, sort_keys=True)
 
     @classmethod
@@ -53,6 +58,7 @@ class Tally:
         """The inverse of `to_json`."""
         fields = json.loads(text)
         fields["values"] = Counter({(value, order): count for value, order, count in fields["values"]})
+        fields["sample"] = tuple(map(tuple, fields["sample"]))
         if fields["highest"] is None:
             del fields["highest"]
         return cls(**fields | {name: Counter(fields[name]) for name in ("rejected", "signs")})

@@ -1,0 +1,202 @@
+"""The row checks: fields in, usable rows and counted rejects out. Every format comes through here."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from persuasion_core.ingest import rows, strings, tally, times
+from persuasion_core.ingest.fingerprint import fingerprint, mix
+from persuasion_core.ingest.formats import FORMATS
+from persuasion_core.ingest.ratings import read_ratings
+from persuasion_core.ingest.rows import Parsed, Records
+from persuasion_core.ingest.source import Source
+from persuasion_core.ingest.tally import Tally
+
+MAX_ID_BYTES = 1000
+MAX_LABEL_CHARACTERS = 300
+
+# Names that many reviewers share.
+PLACEHOLDERS = (
+    *strings.MISSING,
+    *("anonymous", "anon", "anonym", "anonyme", "anonymous user", "unknown", "guest", "user", "-1"),
+    *("customer", "a customer", "amazon customer", "kindle customer", "verified buyer", "verified customer"),
+    *("a tripadvisor member", "lass=", "a google user", "deleted", "[deleted]", "deleted user"),
+)
+_NO_ITEM = ("", "null", "nan", "n/a", "#n/a", "<na>", "\\n")
+# Shorter texts, such as "Great", are written anew for different products.
+_DISTINCTIVE_BYTES = 50
+
+Fault = tuple[str, NDArray[np.bool_], pa.Array | None]  # the reason, the rows, and the values to show
+
+
+def check(source: Source, records: Records, salt: bytes) -> Parsed:
+    """Keep each record, or count it as a reject with the first reason that applies."""
+    layout, declared = source.layout, FORMATS[source.layout.declaration]
+    count = len(next(iter(records.fields.values())))
+    fields = {
+        role: pa.repeat(value.encode(errors="replace"), count) for role, value in layout.constants.items()
+    }
+    fields |= declared.tidy(records.fields) if declared.tidy else records.fields
+    item = strings.as_bytes(fields["item"])
+    faults: list[Fault] = [
+        ("no item id", strings.among(item, _NO_ITEM), None),
+        ("item id too long", pc.binary_length(item).to_numpy() > MAX_ID_BYTES, item),
+        ("item id in another encoding", strings.undecodable(item), item),
+    ]
+    columns = {"item_id": item.view(pa.string())}
+    columns |= _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, salt)
+    signs: Counter[str] = Counter()
+    columns |= {role: _labels(fields.get(role), count, signs) for role in ("category", "title")}
+    keep, rejects = _refuse(faults, records.refused)
+    table = pa.table(columns, rows.ROWS)
+    table = table if keep.all() else table.filter(keep)
+    reasons = rejects.group_by("reason", use_threads=False).aggregate([([], "count_all"), ("value", "min")])
+    found = reasons.to_pylist()
+    counts = Tally(
+        records=count + len(records.refused),
+        rejected=Counter({row["reason"]: row["count_all"] for row in found}),
+        examples={row["reason"]: row["value_min"] for row in found},
+        signs=+signs,
+    )
+    if source.role == "ratings" and table.num_rows:
+        text = strings.as_bytes(fields["text"].filter(keep)) if "text" in fields else None
+        counts = _count_rows(source, table.to_batches()[0], text, counts)
+    return Parsed(table, rejects, counts)
+
+
+def _item_rows(count: int) -> dict[str, NDArray]:
+    zeros = {name: np.zeros(count, np.int64) for name in ("time", "version")}
+    flags = np.full(count, rows.METADATA, np.uint8)
+    return zeros | {"value": np.zeros(count, np.float32), "flags": flags, "key": np.zeros(count, np.uint64)}
+
+
+def _rating_rows(
+    source: Source, fields: dict[str, pa.Array], faults: list[Fault], salt: bytes
+) -> dict[str, NDArray]:
+    layout = source.layout
+    distinct, which = read_ratings(fields["rating"], FORMATS[layout.declaration].unrated)
+    value = distinct[which]
+    time, flags = times.read_times(fields["time"], layout.small_times)
+    timeless = time == times.NO_TIME
+    faults += [
+        (rows.UNRATED, np.isnan(value), None),
+        ("rating not a number", np.isinf(value), fields["rating"]),
+    ]
+    if timeless.any():
+        missing = strings.among(strings.as_bytes(fields["time"]), (*strings.MISSING, "nat"))
+        faults += [("no time", missing, None), ("time not understood", timeless, fields["time"])]
+    key, version = np.zeros(len(value), np.uint64), time
+    if "user" in fields:
+        user = strings.as_bytes(fields["user"])
+        key = fingerprint(user, salt)
+        key[strings.among(user, PLACEHOLDERS)] = 0
+    if "review_id" in fields:
+        version = _versions(source, fields, time, flags)
+        review_id = strings.as_bytes(fields["review_id"])
+        identified = ~strings.among(review_id, strings.MISSING)
+        key = np.where(identified, fingerprint(review_id, salt + b"review"), key)
+        flags = flags | identified * np.uint8(rows.HAS_REVIEW_ID)
+    if layout.weak_category:
+        flags = flags | np.uint8(rows.WEAK_CATEGORY)
+    return {"value": value, "time": time, "flags": flags, "key": key, "version": version}
+
+
+def _versions(
+    source: Source, fields: dict[str, pa.Array], time: NDArray[np.int64], flags: NDArray[np.uint8]
+) -> NDArray[np.int64]:
+    if "version" in fields:
+        edited, edited_flags = times.read_times(fields["version"], source.layout.small_times)
+        known = edited != times.NO_TIME
+        time, flags = np.where(known, edited, time), np.where(known, edited_flags, flags)
+    if source.layout.versions_day_first:
+        time, swap = time.copy(), (flags & rows.SWAPPABLE > 0) & (time != times.NO_TIME)
+        time[swap] = times.swap_day_and_month(time[swap], flags[swap])
+    return time
+
+
+def _labels(values: pa.Array | None, count: int, signs: Counter[str]) -> pa.Array:
+    """Categories or titles. A bad byte in one costs no rating."""
+    if values is None:
+        return pa.nulls(count, rows.LABEL)
+    encoded = strings.as_bytes(values).dictionary_encode()
+    labels, which = encoded.dictionary, encoded.indices.to_numpy()
+    garbled = strings.undecodable(labels)
+    if garbled.any():
+        signs["garbled labels"] += int(garbled[which].sum())
+        mended = [label.decode(errors="replace") for label in labels.filter(garbled).to_pylist()]
+        labels = pc.replace_with_mask(labels, pa.array(garbled), pa.array(mended, pa.binary()))
+    missing = strings.among(labels, strings.MISSING)
+    # Cutting and mending can make two labels equal.
+    distinct = pc.utf8_slice_codeunits(labels.view(pa.string()), 0, MAX_LABEL_CHARACTERS).dictionary_encode()
+    indices = pa.array(distinct.indices.to_numpy()[which], mask=missing[which] if missing.any() else None)
+    return pa.DictionaryArray.from_arrays(indices, distinct.dictionary, safe=False)
+
+
+def _refuse(faults: list[Fault], refused: list[tuple[str, str]]) -> tuple[NDArray[np.bool_], pa.Table]:
+    keep = np.ones(len(faults[0][1]), bool)
+    parts = [
+        pa.table([[reason for reason, _ in refused], [value for _, value in refused]], schema=rows.REJECTS)
+    ]
+    for reason, faulty, values in faults:
+        faulty = faulty & keep
+        if count := np.count_nonzero(faulty):
+            keep &= ~faulty
+            shown = pa.repeat("", count)
+            if values is not None:
+                encoded = strings.as_bytes(values.filter(faulty)).dictionary_encode()
+                shown = pa.array(map(strings.shown, encoded.dictionary.to_pylist())).take(encoded.indices)
+            parts.append(pa.table([pa.repeat(reason, count), shown], schema=rows.REJECTS))
+    return keep, pa.concat_tables(parts)
+
+
+def _count_rows(source: Source, batch: pa.RecordBatch, text: pa.Array | None, counts: Tally) -> Tally:
+    """What the driver needs to decide the scale, the date order and which files are copies."""
+    value, time, flags, key = (batch[name].to_numpy() for name in ("value", "time", "flags", "key"))
+    values: Counter[tuple[float, int]] = Counter()
+    orders = {tally.EITHER: 0, tally.DAY_FIRST: rows.DAY_FIRST_ONLY, tally.MONTH_FIRST: rows.MONTH_FIRST_ONLY}
+    only = flags & (rows.DAY_FIRST_ONLY | rows.MONTH_FIRST_ONLY)
+    signs = Counter(counts.signs)
+    for order, flag in orders.items():
+        if size := np.count_nonzero(here := only == flag):
+            distinct, sizes = np.unique(value if size == len(value) else value[here], return_counts=True)
+            kept = zip(distinct[: tally.MAX_VALUES].tolist(), sizes.tolist(), strict=False)
+            values.update({(rating, order): number for rating, number in kept})
+    signs["day first"] = int(np.count_nonzero(only == rows.DAY_FIRST_ONLY))
+    signs["month first"] = int(np.count_nonzero(only == rows.MONTH_FIRST_ONLY))
+    signs["swappable"] = int(np.count_nonzero(flags & rows.SWAPPABLE))
+    signs["early times"] = int(np.count_nonzero(time < 10**8 * times.SECOND))
+    item = fingerprint(batch["item_id"], b"")
+    hashed = [item ^ key, time, value.view(np.uint32)]
+    category = batch["category"]
+    if category.null_count < len(category) and not source.layout.weak_category:
+        labels = np.append(fingerprint(category.dictionary, b""), np.uint64(0))
+        hashed[0] ^= labels[category.indices.fill_null(-1).to_numpy()]
+    highest = value.max()
+    if highest == rows.THUMBS_UP:
+        highest = value.max(where=value < highest, initial=-np.inf)
+    return replace(
+        counts,
+        values=tally.bounded(values),
+        highest=float(highest),
+        signs=+signs,
+        digest=int(mix(*hashed).sum()),
+        sample=() if text is None else _sample(item, key, time, text),
+    )
+
+
+def _sample(
+    item: NDArray[np.uint64], key: NDArray[np.uint64], time: NDArray[np.int64], text: pa.Array
+) -> tuple[tuple[int, int], ...]:
+    """A sample by reviewer and time, which holds every copy of a review if it holds one."""
+    eligible = np.flatnonzero((key != 0) & (pc.binary_length(text).to_numpy() >= _DISTINCTIVE_BYTES))
+    rank = mix(key[eligible], time[eligible]) >> np.uint64(32)
+    if not len(rank):
+        return ()
+    chosen = rank <= np.unique(rank)[: tally.SAMPLE_SIZE][-1]
+    review = rank[chosen] << np.uint64(16) | fingerprint(text.take(eligible[chosen]), b"") >> np.uint64(48)
+    pairs = zip(review.tolist(), (item[eligible[chosen]] >> np.uint64(40)).tolist(), strict=True)
+    return tuple(sorted(set(pairs))[: tally.SAMPLE_SIZE])

@@ -1,0 +1,187 @@
+"""From the user's paths to the sources to read. Runs on the driver, and reads only each file's head."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from persuasion_core.errors import InputError
+from persuasion_core.ingest import columns, files
+from persuasion_core.ingest.formats import NAMES, SIDE_FILES
+from persuasion_core.ingest.recognise import recognise
+from persuasion_core.ingest.settings import InputSettings
+from persuasion_core.ingest.sniff import QUOTINGS, Head, sniff
+from persuasion_core.ingest.source import Plan, Source
+from persuasion_core.storage import FileInfo, Storage, is_local
+
+_ARCHIVES = {
+    rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
+    rb"(?s).{257}ustar": "a tar archive. Unpack it first",
+    rb"\xd0\xcf\x11\xe0": "a spreadsheet. Save it as CSV",
+}
+
+
+def plan_inputs(
+    inputs: Sequence[str], settings: InputSettings, storage: Storage, exclude: str | None = None
+) -> Plan:
+    """Recognise every file in these files, folders and globs, except those under `exclude`."""
+    _check(settings)
+    given = [(settings.metadata, True)] if settings.metadata else []
+    given += [(path, False) for path in inputs]
+    listed: dict[str, tuple[FileInfo, str, bool]] = {}
+    skipped = []
+    for path, is_metadata in given:
+        for file, below in _expand(path, storage, exclude):
+            identity = os.path.realpath(file.uri) if is_local(file.uri) else file.uri
+            if identity not in listed or not below:
+                listed[identity] = (file, below, is_metadata or (identity in listed and listed[identity][2]))
+    names = _short_names([file.uri for file, _, _ in listed.values()])
+    sources = []
+    for file, below, is_metadata in sorted(listed.values()):
+        name, reason = names[file.uri], _side_file(below or file.uri.rpartition("/")[2])
+        source = None
+        # A file given by its own name is tried, yet a shell's `*` also names READMEs.
+        if not (reason and below):
+            try:
+                source = _file_source(file, name, settings, storage, is_metadata)
+            except InputError:
+                if not reason or len(listed) == 1:
+                    raise
+        if source:
+            sources.append(source)
+        else:
+            skipped.append((name, reason or "empty"))
+    if inputs:
+        _check_found(inputs, sources, skipped, settings)
+    return Plan(tuple(sources), tuple(skipped))
+
+
+def table_source(name: str, schema: pa.Schema, settings: InputSettings) -> Source:
+    """Recognise a table or frame from its columns."""
+    _check(settings)
+    source = recognise(FileInfo(f"table:{name}", 0, 0), name, "table", Head(schema.names), settings)
+    if source.role == "ratings":
+        _check_columns([source], settings)
+    return source
+
+
+def _check(settings: InputSettings) -> None:
+    for key, allowed in (("format", NAMES), ("quoting", tuple(QUOTINGS))):
+        if (value := getattr(settings, key)) and value not in allowed:
+            raise InputError(f"Unknown {key} {value!r}. Choose one of: {', '.join(allowed)}.")
+    try:
+        "".encode(settings.encoding or "utf-8")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"Unknown encoding {settings.encoding!r} in input.encoding. Use a name such as utf-8 or cp1252."
+        ) from None
+
+
+def _expand(path: str, storage: Storage, exclude: str | None) -> Iterator[tuple[FileInfo, str]]:
+    """Each file, with its path below the folder or glob that gave it."""
+    with files.reading(path):
+        root, found = storage.resolve(path), storage.list(path)
+    lake = storage.resolve(exclude) + "/" if exclude else None
+    found = [file for file in found if not (lake and file.uri.startswith(lake))]
+    if not found:
+        raise InputError(f"{path}: no such file, or no files in it outside the lake. Check the path.")
+    if not found[0].uri.startswith(root):
+        root = re.split(r"[*?\[{]", root)[0].rpartition("/")[0]
+    for file in found:
+        below = file.uri.removeprefix(root).lstrip("/")
+        if re.search(r"(^|/)(_delta_log|\.hoodie)/", below):
+            raise InputError(
+                f"{path}: a Delta or Hudi table, whose folder also keeps deleted rows. Read it as table:NAME."
+            )
+        yield file, below
+
+
+def _short_names(uris: list[str]) -> dict[str, str]:
+    """Each path below the folder that all share."""
+    shared = os.path.commonprefix(uris).rfind("/") + 1
+    return {uri: uri[shared:] for uri in uris}
+
+
+def _side_file(path: str) -> str | None:
+    *folders, name = path.lower().split("/")
+    if any(folder.startswith(("_", ".")) and "=" not in folder for folder in folders):
+        return "in a hidden folder"
+    name = re.sub(r"\.(gz|bz2|zst|xz)$", "", name)
+    return next((reason for reason, pattern in SIDE_FILES.items() if re.fullmatch(pattern, name)), None)
+
+
+def _file_source(
+    file: FileInfo, name: str, settings: InputSettings, storage: Storage, is_metadata: bool
+) -> Source | None:
+    """None for a file with nothing in it."""
+    with files.reading(name):
+        stored = files.StoredFile(storage, file)
+    if stored.start.startswith(b"PAR1"):
+        with files.reading(name, "Parquet"):
+            names = pq.read_schema(stored).names
+        return recognise(file, name, "parquet", Head(names), settings, is_metadata)
+    compression, limit = files.compression_of(stored.start), settings.max_record_mb << 20
+    with files.reading(name, compression):
+        start, whole = files.read_head(files.decompressed(stored, compression), limit)
+    for magic, advice in _ARCHIVES.items():
+        if re.match(magic, start):
+            raise InputError(f"{name}: this is {advice}.")
+    marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = codecs.lookup("utf-16" if marked else settings.encoding or "utf-8").name.removesuffix("-sig")
+    text = start.decode(encoding, "replace").removeprefix("\ufeff")
+    if text[:400].count("\0") > len(text[:400]) / 10:
+        raise InputError(
+            f"{name}: this is not text in {encoding}. If it is in another encoding, name that, "
+            "as in --set input.encoding=utf-16-le."
+        )
+    if not is_local(file.uri) and (compression == "xz" or "\n".encode(encoding) != b"\n"):
+        raise InputError(f"{name}: Spark cannot read xz or UTF-16. Convert it, or copy it to a local disk.")
+    carriage_returns = "\r" in text and "\n" not in text.partition("\r")[0] + text.partition("\r")[2][:2]
+    text = text.replace("\r", "\n") if carriage_returns else text
+    if not whole and "\n" not in text:
+        raise files.too_long(name, limit)
+    text = text if whole else text.rpartition("\n")[0]
+    if not text.strip():
+        if whole:
+            return None
+        raise InputError(f"{name}: its first {len(start):,} bytes are blank. Remove the empty lines.")
+    head = sniff(name, text, settings)
+    dialect = replace(
+        head.dialect, compression=compression, encoding=encoding, carriage_returns=carriage_returns
+    )
+    return recognise(file, name, "text", replace(head, dialect=dialect), settings, is_metadata)
+
+
+def _check_found(
+    inputs: Sequence[str], sources: list[Source], skipped: list[tuple[str, str]], settings: InputSettings
+) -> None:
+    if not sources:
+        name, reason = skipped[0]
+        raise InputError(f"{inputs[0]}: there are no ratings to read. {name} is {reason}.")
+    if all(source.role == "metadata" for source in sources):
+        raise InputError(
+            f"{sources[0].name}: it has no rating or time column, so it only describes items. Add the file of "
+            "ratings, or name the columns with --set input.rating=COLUMN --set input.time=COLUMN."
+        )
+    _check_columns(sources, settings)
+
+
+def _check_columns(sources: list[Source], settings: InputSettings) -> None:
+    """A named column may be absent from some inputs. Absent from all, it is a slip."""
+    for role in columns.SETTABLE:
+        asked = getattr(settings, role)
+        if not asked or (asked == "none" and role not in columns.REQUIRED):
+            continue
+        used = [source.layout.columns[role].name for source in sources if role in source.layout.columns]
+        folders = [
+            unit.partition("=")[0] for s in sources if role in s.layout.constants for unit in s.uri.split("/")
+        ]
+        if columns.position([*used, *folders], asked) is None:
+            raise InputError(
+                f"{sources[0].name}: no column {asked!r} (input.{role}) here or in any other input. "
+                f"Without it, the file reads as {sources[0].description}."
+            )

@@ -1,0 +1,226 @@
+"""What only whole files can show: the scale, each file's date order, copies, and too much damage."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from persuasion_core.errors import InputError
+from persuasion_core.ingest import rows
+from persuasion_core.ingest.notes import notes
+from persuasion_core.ingest.scales import Grading, decide_scale
+from persuasion_core.ingest.settings import InputSettings, ScaleSettings
+from persuasion_core.ingest.source import Source
+from persuasion_core.ingest.tally import DAY_FIRST, MONTH_FIRST, Tally
+from persuasion_core.ingest.times import swap_day_and_month
+from persuasion_core.scale import Scale
+
+# A file with this many records stops the run if most are malformed, however large the other files are.
+SIZEABLE = 20
+
+_ADVICE = {
+    "rating off the scale": "If the scale is another, state it with --set scale.low=... --set scale.high=...",
+    "rating not a number": "If the ratings are in another column, pass --set input.rating=COLUMN.",
+    "time not understood": "Write times in ISO form, or name another column with --set input.time=COLUMN.",
+    "item id in another encoding": "Name the encoding, as in --set input.encoding=cp1252.",
+    "date in the other order": "Write all of the file's dates in one order.",
+}
+
+LateReject = tuple[int, str, str, int]  # source index, reason, value, count
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The decisions that turn staged rows into ratings, and the counts that follow from them."""
+
+    grading: Grading
+    day_first: tuple[bool, ...]
+    used: tuple[bool, ...]  # False for a copy of another file
+    records: int
+    rejected: Counter[str]
+    copied: int
+    notes: tuple[str, ...]
+    late: tuple[LateReject, ...]
+
+    @property
+    def scale(self) -> Scale:
+        """The scale of every input."""
+        return self.grading.scale
+
+
+def review(
+    sources: Sequence[Source],
+    tallies: Sequence[Tally],
+    input_settings: InputSettings,
+    scale_settings: ScaleSettings,
+) -> Reading:
+    """Decide how the parsed rows are to be read, or raise `InputError` if they cannot be trusted."""
+    ratings = [at for at, source in enumerate(sources) if source.role == "ratings"]
+    rejected = [Counter(tally.rejected) for tally in tallies]
+    examples = [dict(tally.examples) for tally in tallies]
+    _check_damage(sources, tallies, rejected, examples, input_settings)
+    used = _originals(sources, tallies)
+    voters = [at for at in ratings if used[at] and tallies[at].rows]
+    grading = decide_scale([sources[at] for at in voters], [tallies[at] for at in voters], scale_settings)
+    day_first = _date_orders(sources, tallies, input_settings)
+    # Once the user has put the lowest rating above 0, a 0 means that none was given.
+    zero = rows.UNRATED if (scale_settings.low or 0) > 0 else None
+    late = [r for at in ratings for r in _late(at, sources[at], tallies[at], grading, day_first[at], zero)]
+    for at, reason, value, count in late:
+        rejected[at][reason] += count
+        examples[at].setdefault(reason, value)
+    _check_damage(sources, tallies, rejected, examples, input_settings)
+    return Reading(
+        grading=grading,
+        day_first=day_first,
+        used=used,
+        records=sum(tallies[at].records for at in ratings),
+        rejected=sum((rejected[at] for at in ratings), Counter()),
+        copied=sum(tallies[at].records - rejected[at].total() for at in ratings if not used[at]),
+        notes=notes(sources, tallies, used, grading),
+        late=tuple(late),
+    )
+
+
+def settle(
+    reading: Reading,
+    source_index: NDArray[np.integer],
+    value: NDArray[np.float32],
+    time: NDArray[np.int64],
+    flags: NDArray[np.uint8],
+) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
+    """Each row's level from 0, or -1 if it is refused, and its time in its file's date order."""
+    level = reading.grading.levels(value)
+    if np.bitwise_or.reduce(flags) & (rows.SWAPPABLE | rows.DAY_FIRST_ONLY | rows.MONTH_FIRST_ONLY):
+        day_first = np.array(reading.day_first)[source_index]
+        wrong = np.where(day_first, np.uint8(rows.MONTH_FIRST_ONLY), np.uint8(rows.DAY_FIRST_ONLY))
+        level[flags & wrong > 0] = -1
+        swap = np.flatnonzero(day_first & (flags & rows.SWAPPABLE > 0))
+        time = time.copy()
+        time[swap] = swap_day_and_month(time[swap], flags[swap])
+    return level, time
+
+
+def late_rejects(reading: Reading) -> tuple[LateReject, ...]:
+    """(source index, reason, value, count) for the rows that `settle` refuses."""
+    return reading.late
+
+
+def _late(
+    at: int, source: Source, tally: Tally, grading: Grading, day_first: bool, zero: str | None
+) -> list[LateReject]:
+    keys = sorted(tally.values)
+    levels = grading.levels(np.array([value for value, _ in keys], np.float32))
+    wrong_order = MONTH_FIRST if day_first else DAY_FIRST
+    if tally.values.total() < tally.rows:
+        ends = grading.levels(np.array([keys[-1][0], tally.highest], np.float32))
+        if not grading.grouped or ends.min() < 0 or (tally.signs["day first"] and tally.signs["month first"]):
+            raise InputError(
+                f"{source.name}: it has over 1,000 distinct ratings, up to {tally.highest:g}. So many are read "
+                "only with scale.levels set, all ratings within scale.low and scale.high, and one date order."
+            )
+    found: Counter[tuple[str, str]] = Counter()
+    for (value, order), level in zip(keys, levels, strict=True):
+        if level < 0:
+            shown = {rows.THUMBS_UP: "thumbs up", rows.THUMBS_DOWN: "thumbs down"}.get(value, f"{value:g}")
+            found[zero if zero and value == 0 else "rating off the scale", shown] += tally.values[
+                value, order
+            ]
+        elif order == wrong_order:
+            found["date in the other order", "month first" if day_first else "day first"] += tally.values[
+                value, order
+            ]
+    return [(at, reason, shown, count) for (reason, shown), count in found.most_common()]
+
+
+def _originals(sources: Sequence[Source], tallies: Sequence[Tally]) -> tuple[bool, ...]:
+    """A copy has the same rows as another file. Of the two, the one that tells more about its items is used."""
+    used = [True] * len(sources)
+    first: dict[tuple[int, int], Source] = {}
+
+    def preference(at: int) -> tuple[int, str]:
+        return -len(sources[at].layout.columns) - len(sources[at].layout.constants), sources[at].uri
+
+    for at in sorted(range(len(sources)), key=preference):
+        source, tally = sources[at], tallies[at]
+        if source.role == "ratings" and tally.rows:
+            original = first.setdefault((tally.rows, tally.digest), source)
+            folder, _, name = source.uri.rpartition("/")
+            # Small parts of one export can be equal by chance.
+            sibling = (
+                name.startswith("part-")
+                and original.uri.startswith(f"{folder}/part-")
+                and tally.rows < SIZEABLE
+            )
+            used[at] = original is source or sibling
+    return tuple(used)
+
+
+def _date_orders(
+    sources: Sequence[Source], tallies: Sequence[Tally], settings: InputSettings
+) -> tuple[bool, ...]:
+    """Whether each file writes the day first: by its own dates, else the setting, else files like it."""
+    votes = [tally.signs["day first"] - tally.signs["month first"] for tally in tallies]
+    layouts = [
+        (s.dialect.delimiter, *sorted((r, c.name) for r, c in s.layout.columns.items())) for s in sources
+    ]
+    shown = defaultdict(set)
+    for layout, vote in zip(layouts, votes, strict=True):
+        if vote:
+            shown[layout].add(vote > 0)
+    orders = []
+    for source, tally, layout, vote in zip(sources, tallies, layouts, votes, strict=True):
+        if vote:
+            orders.append(vote > 0)
+        elif settings.day_first is not None or not tally.signs["swappable"]:
+            orders.append(bool(settings.day_first))
+        elif len(shown[layout]) == 1:
+            orders.append(True in shown[layout])
+        else:
+            raise InputError(
+                f"{source.name}: its dates do not show whether 01/02/2024 is 1 February or January 2. "
+                "Pass --set input.day_first=true for the first, or --set input.day_first=false."
+            )
+    return tuple(orders)
+
+
+def _check_damage(
+    sources: Sequence[Source],
+    tallies: Sequence[Tally],
+    rejected: list[Counter[str]],
+    examples: list[dict[str, str]],
+    settings: InputSettings,
+) -> None:
+    malformed = [counts.total() - counts[rows.UNRATED] for counts in rejected]
+
+    def stop(at: int, problem: str, way_out: str = "") -> InputError:
+        faults = [(-count, reason) for reason, count in rejected[at].items() if reason != rows.UNRATED]
+        if not faults:
+            cause = "No review in it has a rating." if tallies[at].records else "It has no records."
+            return InputError(f"{sources[at].name}: {problem}. {cause}")
+        count, reason = min(faults)
+        example = f", such as {examples[at][reason]!r}" if examples[at].get(reason) else ""
+        parts = [
+            f"{sources[at].name}: {problem}.",
+            f"The commonest cause is: {reason} ({-count:,}{example}).",
+        ]
+        return InputError(" ".join(filter(None, [*parts, _ADVICE.get(reason), way_out])))
+
+    ratings = [at for at, source in enumerate(sources) if source.role == "ratings"]
+    if not ratings:
+        raise InputError(
+            "No input has a rating and a time column. Name them with input.rating and input.time."
+        )
+    worst = max(ratings, key=lambda at: (malformed[at], tallies[at].records))
+    records, bad = sum(tallies[at].records for at in ratings), sum(malformed[at] for at in ratings)
+    if records == sum(rejected[at].total() for at in ratings):
+        raise stop(worst, "no record is usable")
+    way_out = "To go on without these records, raise --set input.max_malformed."
+    for at, tally in enumerate(tallies):
+        if tally.records >= SIZEABLE and malformed[at] > max(0.5, settings.max_malformed) * tally.records:
+            raise stop(at, f"{malformed[at]:,} of its {tally.records:,} records are malformed", way_out)
+    if bad > settings.max_malformed * records:
+        problem = f"{bad:,} of the run's {records:,} records are malformed ({bad / records:.1%}), {malformed[worst]:,} of them here"
+        raise stop(worst, f"{problem}, and the limit is {100 * settings.max_malformed:g}%", way_out)
