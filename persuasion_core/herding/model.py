@@ -95,3 +95,15 @@ def history_divisor(c: float | None) -> tuple[float, float]:
 def trend_terms(position: Floats) -> Floats:
     """The trend's terms for ratings that have `position` earlier ones, along a new last axis."""
     return position[..., None] / (position[..., None] + np.array(TREND_SCALES))
+
+
+def relative_covariance(covariance: Floats) -> Floats:
+    """The covariance of the logits less the top level's, from that of the centred logits."""
+    rows = covariance[..., :-1, :] - covariance[..., -1:, :]
+    return rows[..., :-1] - rows[..., -1:]
+
+
+def softmax(logits: Floats, axis: int = -1) -> Floats:
+    """Probabilities from logits."""
+    weights = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    return weights / weights.sum(axis=axis, keepdims=True)

@@ -1,0 +1,229 @@
+"""Estimate θ from the order of the ratings within each item.
+
+Wang (2014) fits a free μ per item, which biases θ: an early high rating raises the item's fitted μ, so later
+ratings look low. Here Equation 2 is linearised around each item's own mix, which removes μ, and that bias is
+subtracted in closed form. The equations then have mean zero whenever the order is random, whatever the items
+are like, and they take one pass.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from persuasion_core.herding.model import TREND_SCALES, Floats, centred_levels, history_divisor, trend_terms
+from persuasion_core.histories import Histories
+from persuasion_core.jit import kernel
+
+# After the history and the trend come three regressors that grow with the item's distance from the category's
+# mean: two in its share of life gone by, which take up items drifting apart, and one in the history's weight.
+_N_TERMS = len(TREND_SCALES)
+_N_EXTRA = _N_TERMS + 3
+_PATTERN_SD, _ENTRY_SD, _NUISANCE_SD = 3.0, 0.5, 1.0
+_MAX_FREE_LEVELS = 5
+
+
+class Estimate(NamedTuple):
+    """A number, each item's part in its error, and its variance if the model were exact."""
+
+    value: float
+    item_errors: Floats
+    model_variance: float
+
+    @property
+    def se(self) -> float:
+        """Clustered by item. That collapses when there are few items, so the model's own is a floor."""
+        return float(np.sqrt(max(self.item_errors @ self.item_errors, self.model_variance)))
+
+    def minus(self, other: "Estimate", times: float = 1.0) -> "Estimate":
+        """The difference of two estimates from the same items."""
+        floor = max(self.model_variance, times**2 * other.model_variance)
+        return Estimate(self.value - times * other.value, self.item_errors - times * other.item_errors, floor)
+
+
+class Influence(NamedTuple):
+    """One fit of the whole θ."""
+
+    theta: Floats
+    theta_se: Floats
+    strength_se: float
+
+
+class OrderEquations:
+    """Linear equations for [θ | nuisances], kept item by item. Every item needs three ratings or more."""
+
+    def __init__(self, sample: Histories, mean_mix: Floats, c: float, backward: bool = False) -> None:
+        self.n_levels = n_levels = sample.n_levels
+        lengths, width = sample.lengths, n_levels + _N_EXTRA
+        position = np.arange(lengths.max(initial=1), dtype=np.float64)
+        slope, intercept = history_divisor(c)
+        scale = 1 / (slope * position + intercept)
+        counts = np.zeros((len(sample), n_levels))
+        self.score, self.gram = (
+            np.zeros((len(sample), n_levels, width)),
+            np.zeros((len(sample), width, width)),
+        )
+        means = np.zeros((len(sample), width))
+        _add_moments(
+            sample.levels, sample.offsets, backward, mean_mix, scale, trend_terms(position),
+            counts, means, self.score, self.gram,
+        )  # fmt: skip
+        size, mix = lengths[:, None, None], counts / lengths[:, None]
+        self.variance = mix[:, :, None] * (np.eye(n_levels) - mix[:, None, :]) * (size / (size - 1))
+
+        # Centring within an item makes each rating's own noise correlate with the histories that hold it.
+        # Early ratings are in more of them, so `skew` allows for their variance differing from the rest's.
+        direct = np.cumsum(position * scale)
+        weight = (direct[lengths - 1] / lengths)[:, None]
+        lean = means[:, :n_levels] - weight * (mix - mean_mix)
+        skew = lean[:, :, None] * (np.eye(n_levels) / 2 - mix[:, None, :]) * (size / (size - 2))
+        self.score[:, :, :n_levels] += weight[:, None] * self.variance + skew + skew.transpose(0, 2, 1)
+        # The same noise returns through the ratings that it influences, in proportion to θ.
+        indirect = np.cumsum((direct - position * scale) * scale)
+        self.feedback = (indirect[lengths - 1] / lengths)[:, None, None] * self.variance
+
+        jacobian = np.tensordot(self.variance, self.gram, (0, 0)).transpose(0, 2, 1, 3).copy()
+        echo = np.tensordot(self.variance, self.feedback, (0, 0)).transpose(0, 2, 3, 1)
+        jacobian[:, :n_levels, :, :n_levels] -= echo
+        self.jacobian = jacobian.reshape(n_levels * width, -1)
+        self.total = self.score.sum(axis=0).ravel()
+
+    def influence(self) -> Influence:
+        """The whole θ. It fades to zero as it becomes no larger than its noise."""
+        n_levels, (shapes, trend, drifting, _) = self.n_levels, _bases(self.n_levels)
+        covariance = self._covariance(shapes, trend, drifting)
+        fit, residuals = self._solve(covariance)
+        cells = np.arange(fit.size).reshape(fit.shape)[:, :n_levels].ravel()
+        errors = residuals @ covariance[:, cells]
+        model, diagonal = covariance[np.ix_(cells, cells)], np.eye(n_levels).ravel() / n_levels
+        without = self._covariance(trend, drifting)
+        signal = self.total @ (covariance - without) @ self.total
+        noise = np.sum((covariance - without) * self.jacobian)
+        return Influence(
+            theta=fit[:, :n_levels] * (1 - (noise / signal) ** 2 if signal > abs(noise) else 0.0),
+            theta_se=np.sqrt(np.maximum((errors**2).sum(axis=0), np.diag(model))).reshape(n_levels, n_levels),
+            strength_se=Estimate(0.0, errors @ diagonal, diagonal @ model @ diagonal).se,
+        )
+
+    def parts(self) -> tuple[Estimate, Estimate]:
+        """The strength in two parts: high ratings inviting high ones, and each level inviting itself."""
+        shapes, trend, drifting, _ = _bases(self.n_levels)
+        covariance = self._covariance(shapes[:2], trend, drifting)
+        fit, residuals = self._solve(covariance)
+        tilt, rest, _ = (_read(reading, fit, residuals, covariance) for reading in _readings(self.n_levels))
+        return tilt, rest
+
+    def spreading(self) -> Estimate:
+        """The first of the `parts` again, judged only by how items spread apart as their histories grow."""
+        shapes, trend, _, spreading = _bases(self.n_levels)
+        covariance = self._covariance(shapes[:2], trend, spreading)
+        return _read(_readings(self.n_levels)[2], *self._solve(covariance), covariance)
+
+    def gain(self) -> float:
+        """The log-likelihood that θ and the trend add, to second order."""
+        shapes, trend, _, _ = _bases(self.n_levels)
+        return float(self.total @ self._covariance(shapes, trend) @ self.total / 2)
+
+    def _covariance(self, *bases: Floats) -> Floats:
+        """The posterior covariance when the parameters are a standard normal mix of the given rows."""
+        root = np.concatenate(bases)
+        values, vectors = np.linalg.eigh(root @ self.jacobian @ root.T)
+        # A handful of items can leave the matrix indefinite, which must read as no information.
+        half = root.T @ vectors / np.sqrt(1 + np.maximum(values, 0))
+        return half @ half.T
+
+    def _solve(self, covariance: Floats) -> tuple[Floats, Floats]:
+        """The fit, and what is left of each item's equations."""
+        fit = (covariance @ self.total).reshape(self.n_levels, -1)
+        expected = fit @ self.gram
+        expected[:, :, : self.n_levels] -= fit[:, : self.n_levels].T @ self.feedback
+        return fit, (self.score - self.variance @ expected).reshape(-1, fit.size)
+
+
+def _read(reading: Floats, fit: Floats, residuals: Floats, covariance: Floats) -> Estimate:
+    response = covariance @ reading
+    return Estimate(float(reading @ fit.ravel()), residuals @ response, float(reading @ response))
+
+
+def _unit_tilt(n_levels: int) -> Floats:
+    return centred_levels(n_levels) / np.linalg.norm(centred_levels(n_levels))
+
+
+@cache
+def _bases(n_levels: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Rows that span θ, the trend, items drifting apart and items spreading, each scaled by its prior.
+
+    θ is a nearly free mix of three patterns: the same side of the scale, the same level and neighbouring
+    levels. Up to five levels each entry may also stray; above that the noise would outweigh the gain.
+    """
+    identity, tilt, columns = np.eye(n_levels), _unit_tilt(n_levels), np.eye(n_levels + _N_EXTRA)
+    centring = identity - 1 / n_levels
+    neighbours = (np.eye(n_levels, k=1) + np.eye(n_levels, k=-1)) / 2
+    shapes = [_PATTERN_SD * shape for shape in (np.outer(tilt, tilt) * n_levels / 2, identity, neighbours)]
+    if n_levels <= _MAX_FREE_LEVELS:
+        shapes += [_ENTRY_SD * np.outer(row, column) for row in identity for column in identity]
+    theta = np.array([(centring @ shape @ centring @ columns[:n_levels]).ravel() for shape in shapes])
+    trend = np.kron(centring, columns[n_levels:-3]) * _NUISANCE_SD
+    apart = np.kron(tilt, columns[-3:]) * _PATTERN_SD * n_levels
+    return theta, trend, apart[:2], apart[2:]
+
+
+@cache
+def _readings(n_levels: int) -> tuple[Floats, Floats, Floats]:
+    """What to multiply a fit by for the two parts of its strength, and for its spreading."""
+    tilt, columns = _unit_tilt(n_levels), np.eye(n_levels + _N_EXTRA)
+    along = np.kron(tilt, tilt @ columns[:n_levels]) / n_levels
+    return along, columns[:n_levels].ravel() / n_levels - along, along + np.kron(tilt, columns[-1]) / n_levels
+
+
+@kernel
+def _add_moments(
+    levels: NDArray[np.uint8],
+    offsets: NDArray[np.int64],
+    backward: bool,
+    mean_mix: Floats,
+    scale: Floats,
+    terms: Floats,
+    counts: Floats,
+    means: Floats,
+    score: Floats,
+    gram: Floats,
+) -> None:
+    """For each item, sum the centred regressors z by the rating that followed them, and sum z·zᵀ.
+
+    Backward, the history is the later ratings, but the trend keeps to the true positions.
+    """
+    n_levels, width = len(mean_mix), gram.shape[1]
+    z = np.empty((width, len(scale)))
+    norm = np.sqrt(n_levels * (n_levels * n_levels - 1) / 12)
+    for item in range(len(counts)):
+        start, length = offsets[item], offsets[item + 1] - offsets[item]
+        distance = 0.0
+        for n in range(length):
+            distance += levels[start + n] / (length * norm)
+        for j in range(n_levels):
+            distance -= j * mean_mix[j] / norm
+        for n in range(length):
+            position = length - 1 - n if backward else n
+            level, age = levels[start + position], position / length - 0.5
+            for j in range(n_levels):
+                z[j, n] = (counts[item, j] - n * mean_mix[j]) * scale[n]
+            for j in range(_N_TERMS):
+                z[n_levels + j, n] = terms[position, j]
+            z[width - 3, n] = distance * age
+            z[width - 2, n] = distance * age * age
+            z[width - 1, n] = distance * n * scale[n]
+            for j in range(width):
+                score[item, level, j] += z[j, n]
+            counts[item, level] += 1
+        for j in range(width):
+            for k in range(n_levels):
+                means[item, j] += score[item, k, j] / length
+            for k in range(n_levels):
+                score[item, k, j] -= counts[item, k] * means[item, j]
+            for k in range(j + 1):
+                total = -length * means[item, j] * means[item, k]
+                for n in range(length):
+                    total += z[j, n] * z[k, n]
+                gram[item, j, k] = gram[item, k, j] = total

@@ -1,0 +1,87 @@
+"""Each item's scores, given its category's model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from persuasion_core.errors import InputError
+from persuasion_core.herding.model import Floats, HerdingModel
+from persuasion_core.herding.posterior import Posterior, posterior, shifted
+from persuasion_core.herding.settings import HerdingSettings
+from persuasion_core.histories import Histories
+
+_Z_95 = 1.959964
+
+
+def score_items(
+    histories: Histories,
+    categories: NDArray[np.integer],
+    models: Sequence[HerdingModel],
+    settings: HerdingSettings,
+) -> dict[str, Floats]:
+    """The herding columns of `items`, on a scale from 1. Item j is scored by `models[categories[j]]`.
+
+    The intrinsic score is Wang's (2014): the mean of softmax(μ). Unlike there, μ has a prior.
+    """
+    categories, n_levels = np.asarray(categories), histories.n_levels
+    _check(histories, categories, models, settings)
+    fit = posterior(histories, models, categories)
+
+    def of_category(name: str) -> Floats:
+        return np.array([getattr(model, name) for model in models])[categories]
+
+    # Undoing the trend is a long step back to the first reviewer, and the trend is only estimated.
+    trend_variance = np.einsum("is,ist,it->i", fit.age, of_category("trend_covariance"), fit.age)
+    margin = _Z_95 * np.sqrt(fit.variance + fit.spread**2 * trend_variance)
+    recent = recent_shift(fit, of_category("recency"))
+    return {
+        "extrinsic_score": fit.mean,
+        "bayes_score": bayes_score(
+            fit.mean, histories.lengths, of_category("bayes_mean"), of_category("bayes_weight")
+        ),
+        "intrinsic_score": fit.intrinsic,
+        "intrinsic_low": np.minimum(shifted(fit.intrinsic, -margin, n_levels), fit.intrinsic),
+        "intrinsic_high": np.maximum(shifted(fit.intrinsic, margin, n_levels), fit.intrinsic),
+        "score_gap": fit.mean - fit.intrinsic,
+        "gap_sampling": fit.mean - fit.fitted,
+        "gap_trend": fit.unherded - fit.intrinsic,
+        "gap_herding": fit.fitted - fit.unherded,
+        "mu": fit.mu - np.einsum("ik->i", fit.mu)[:, None] / n_levels,
+        "ranking_score": shifted(fit.present, recent, n_levels),
+        "forecast_score": shifted(fit.future, recent, n_levels),
+    }
+
+
+def recent_shift(fit: Posterior, recency: Floats) -> Floats:
+    """How far each item now stands from its fit over its whole life."""
+    return np.einsum("...h,...h->...", fit.recent, recency)
+
+
+def bayes_score(
+    mean: Floats, lengths: NDArray[np.int64], prior_mean: Floats | float, prior_weight: Floats | float
+) -> Floats:
+    """The Bayesian average: the plain mean after adding `prior_weight` ratings of `prior_mean`."""
+    return (lengths * mean + prior_weight * prior_mean) / (lengths + prior_weight)
+
+
+def _check(
+    histories: Histories,
+    categories: NDArray[np.integer],
+    models: Sequence[HerdingModel],
+    settings: HerdingSettings,
+) -> None:
+    # The kernel checks no bounds.
+    if categories.shape != (len(histories),) or not ((categories >= 0) & (categories < len(models))).all():
+        raise InputError(
+            f"Each of the {len(histories)} items needs the index of one of the {len(models)} models."
+        )
+    for model in models:
+        if model.n_levels != histories.n_levels:
+            raise InputError(
+                f"The ratings have {histories.n_levels} levels, but a model has {model.n_levels}."
+            )
+        if (model.c is None) != (settings.estimator == "paper"):
+            raise InputError(
+                f"A model was not fitted with herding.estimator={settings.estimator}. Fit it again."
+            )

@@ -1,0 +1,76 @@
+"""Monte Carlo futures of items: Wang (2014), Equation 3, with what is unknown about each item drawn too.
+
+Arrays have the level first, then the item, then the path, so that numpy works along long rows.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from persuasion_core.herding.items import recent_shift
+from persuasion_core.herding.model import Floats, HerdingModel, history_divisor, softmax, trend_terms
+from persuasion_core.herding.posterior import posterior, shifted
+from persuasion_core.histories import Histories
+
+BAND = (0.05, 0.95)
+
+
+class Futures:
+    """`n_paths` guesses at each item's present μ, from which its next ratings can be drawn."""
+
+    def __init__(self, histories: Histories, model: HerdingModel, n_paths: int, seed: int) -> None:
+        self.model, self.values = model, np.arange(1.0, model.n_levels + 1)
+        self.counts = histories.counts().T[:, :, None].astype(np.float64)
+        self.lengths = histories.lengths[:, None].astype(np.float64)
+        rng = np.random.default_rng(seed)
+        self._draws_seed = rng.integers(2**63)
+        fit, size = posterior(histories, [model], details=True), model.n_levels - 1
+        mode = fit.mu.T[:, :, None]
+        self.mu = np.repeat(mode, n_paths, axis=2)
+        if model.c is None:
+            return  # The paper takes μ as known.
+        root = np.linalg.cholesky(fit.covariance.reshape(-1, size, size))
+        self.mu[:-1] += (root @ rng.standard_normal((len(histories), size, n_paths))).transpose(1, 0, 2)
+        tilt = self.values[:, None, None]
+        self.mu += tilt * rng.normal(0, np.sqrt(model.drift_variance), self.mu.shape[1:])
+
+        # Scatter in the logits drags the mean toward the middle of the scale. Tilt it back, and on to where
+        # the item's recent ratings point, so that the paths centre on `forecast_score`.
+        offsets = self._offsets(self.counts, 0.0)
+        expected = self.mean(softmax(mode + offsets, axis=0))[:, 0]
+        target = shifted(expected, recent_shift(fit, model.recency), model.n_levels)
+        for _ in range(4):
+            chances = softmax(self.mu + offsets, axis=0)
+            mean = self.mean(chances)
+            spread = (self.mean(chances * tilt) - mean**2).mean(axis=1)
+            self.mu += tilt * np.clip((target - mean.mean(axis=1)) / (spread + 1e-9), -0.5, 0.5)[:, None]
+
+    def mean(self, chances: Floats) -> Floats:
+        """The mean rating under the given chances."""
+        return np.tensordot(self.values, chances, 1)
+
+    def chances(self, counts: Floats, step: float) -> Floats:
+        """The next rating's distribution after `step` more real ratings, when `counts` are on show."""
+        return softmax(self.mu + self._offsets(counts, step), axis=0)
+
+    def run(self, horizon: int, counts: Floats) -> Iterator[tuple[NDArray[np.int64], Floats]]:
+        """Each step's ratings and their expected values. Every run uses the same random numbers."""
+        rng = np.random.default_rng(self._draws_seed)
+        counts = counts + np.zeros_like(self.mu)
+        for step in range(horizon):
+            chances = self.chances(counts, step)
+            draw, ratings = rng.random(counts.shape[1:]), np.ones(counts.shape[1:], np.int64)
+            for level in range(len(chances) - 1):
+                draw -= chances[level]
+                ratings += draw >= 0
+            counts += ratings == self.values[:, None, None]
+            yield ratings, self.mean(chances)
+
+    def _offsets(self, counts: Floats, step: float) -> Floats:
+        """Injected ratings enter the history but do not age the item: the trend is not known to be influence."""
+        model, shown = self.model, counts.sum(axis=0)
+        slope, intercept = history_divisor(model.c)
+        history = counts if model.c is None else counts - shown * model.mean_mix[:, None, None]
+        trend = np.moveaxis(trend_terms(self.lengths + step) @ model.trend.T, -1, 0)
+        return np.tensordot(model.theta_supported, history, 1) / (slope * shown + intercept) + trend

@@ -1,0 +1,110 @@
+"""With θ held fixed, fit the trend that a category's items share and the prior of their μ."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from persuasion_core.herding.model import (
+    TREND_SCALES,
+    Floats,
+    HerdingModel,
+    centred_levels,
+    relative_covariance,
+    softmax,
+    trend_terms,
+)
+from persuasion_core.herding.posterior import Posterior, posterior
+from persuasion_core.histories import Histories
+
+# A fixed number, because a stopping rule would make scores jump when it changed.
+_PASSES = 4
+_PARENT_ITEMS = 8.0  # the parent's covariance counts as this many well-known items
+_TREND_TILT_SD, _TREND_LEVEL_SD = 0.2, 0.1
+_DRIFT_LENGTH = 300.0
+_N_TERMS = len(TREND_SCALES)
+
+
+def fit_quality(sample: Histories, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
+    """Fisher scoring on the Laplace approximation, from `model`, with both parts shrunk toward `parent`."""
+    lengths = sample.lengths
+    # Past some length an item's own drift, not sampling, limits what it says about the common trend.
+    # A trend is common only if several items share it.
+    weights = len(sample) / (len(sample) + 20) / (1 + lengths / _DRIFT_LENGTH)
+    terms = trend_terms(np.arange(lengths.max(), dtype=np.float64))
+    sums = np.cumsum(terms, axis=0)[lengths - 1]
+    gram = np.cumsum(terms[:, :, None] * terms[:, None, :], axis=0)[lengths - 1]
+    gram -= sums[:, :, None] * sums[:, None, :] / lengths[:, None, None]
+    gram *= weights[:, None, None]
+    for _ in range(_PASSES):
+        fit = posterior(sample, [model], details=True)
+        stepped = _step_trend(fit, weights, gram, model, parent)
+        model = _step_prior(fit, stepped.trend - model.trend, stepped, parent)
+    return model
+
+
+def _step_trend(
+    fit: Posterior, weights: Floats, gram: Floats, model: HerdingModel, parent: HerdingModel
+) -> HerdingModel:
+    """Only changes within an item count: long-lived items are no random sample of a category's."""
+    n_levels = model.n_levels
+    mix = softmax(fit.mu + fit.age @ model.trend.T)
+    variance = mix[:, :, None] * (np.eye(n_levels) - mix[:, None, :])
+    information = np.tensordot(variance, gram, (0, 0)).transpose(0, 2, 1, 3).reshape(model.trend.size, -1)
+    tilt = centred_levels(n_levels) * 2 / (n_levels - 1)
+    prior = _TREND_TILT_SD**2 * np.outer(tilt, tilt) + _TREND_LEVEL_SD**2 * np.eye(n_levels)
+    precision = np.kron(np.linalg.inv(prior), np.eye(_N_TERMS))
+    inverse = np.linalg.inv(information + precision)
+    step = inverse @ (weights @ fit.trend_gradient - precision @ (model.trend - parent.trend).ravel())
+    step /= max(1.0, np.abs(step).max())
+
+    scores = weights[:, None] * fit.trend_gradient
+    centring = np.kron(np.eye(n_levels) - 1 / n_levels, np.eye(_N_TERMS)) @ inverse
+    covariance = centring @ (scores.T @ scores + precision) @ centring.T
+    slope = np.kron(centred_levels(n_levels) / np.sum(centred_levels(n_levels) ** 2), np.eye(_N_TERMS))
+    return replace(
+        model,
+        trend=model.trend + step.reshape(model.trend.shape),
+        trend_se=np.sqrt(np.diag(covariance)).reshape(model.trend.shape),
+        trend_covariance=slope @ covariance @ slope.T,
+    )
+
+
+def _step_prior(
+    fit: Posterior, trend_step: Floats, model: HerdingModel, parent: HerdingModel
+) -> HerdingModel:
+    """Each item is a noisy sight of its μ. `sight` is that sight's precision, the prior's spread included."""
+    size = model.n_levels - 1
+    centring = (np.eye(size + 1) - 1 / (size + 1))[:, :-1]
+    mean, parent_mean = (m.prior_mean[:-1] - m.prior_mean[-1] for m in (model, parent))
+    covariance, parent_covariance = (relative_covariance(m.prior_covariance) for m in (model, parent))
+    precision = np.linalg.inv(covariance)
+    both_sides = np.kron(precision, precision)
+    sight = precision.ravel() - fit.covariance @ both_sides
+    pull = (fit.mu[:, :-1] - mean) @ precision
+    total_sight = sight.sum(axis=0).reshape(size, size)
+
+    # What the trend has just taken over, μ gives up.
+    moved = np.einsum(
+        "jkt,kt->j", (sight.T @ fit.age).reshape(size, size, -1), trend_step[:-1] - trend_step[-1]
+    )
+    parent_precision = np.linalg.inv(parent_covariance)
+    mean_covariance = np.linalg.inv(total_sight + parent_precision)
+    mean_step = mean_covariance @ (pull.sum(axis=0) - moved + parent_precision @ (parent_mean - mean))
+
+    # Aiming at the parent's spread plus the mean's own error keeps a tiny category's intervals wide.
+    target = parent_covariance + mean_covariance
+    gradient = (pull.T @ pull - total_sight).ravel() + _PARENT_ITEMS * both_sides @ (
+        target - covariance
+    ).ravel()
+    information = (sight.T @ sight).reshape((size,) * 4).transpose(0, 2, 1, 3).reshape(size * size, -1)
+    step = np.linalg.solve(information + _PARENT_ITEMS * both_sides, gradient).reshape(size, size)
+    # No variance may move more than fourfold in a pass, which keeps the matrix positive definite.
+    root = np.linalg.cholesky(covariance)
+    growth, axes = np.linalg.eigh(root.T @ precision @ step @ precision @ root)
+    root = centring @ root @ axes * np.sqrt(np.clip(1 + growth, 0.25, 4))
+    return replace(
+        model,
+        prior_mean=centring @ (mean + mean_step / max(1.0, np.abs(mean_step).max() / 2)),
+        prior_mean_se=np.sqrt(np.diag(centring @ mean_covariance @ centring.T)),
+        prior_covariance=root @ root.T,
+    )

@@ -1,0 +1,52 @@
+"""How much an item's latest ratings say about its next ones, learned by predicting ratings held back."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from persuasion_core.herding.model import Floats, HerdingModel
+from persuasion_core.herding.posterior import posterior
+from persuasion_core.histories import Histories
+
+_CUTS = (0.5, 0.8)
+_MIN_RATINGS, _HORIZON = 10, 100
+_RECENCY_SD = 0.25
+_PARENT_ITEMS = 20.0
+
+
+def fit_recency(sample: Histories, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
+    """Regress what a prefix's fit misses in the ratings after it on the prefix's recent residuals.
+
+    Weighting several half-lives, where one might be chosen, keeps scores from jumping between runs.
+    What is still missed, beyond sampling error, is the drift that forecasts must allow for.
+    """
+    long_items = np.flatnonzero(sample.lengths >= _MIN_RATINGS)
+    items = np.tile(long_items, len(_CUTS))
+    cut = np.outer(_CUTS, sample.lengths[long_items]).ravel().astype(np.int64)
+    horizon = np.minimum(sample.lengths[items] - cut, _HORIZON)
+    fit = posterior(sample.select(items, stop=cut), [model], horizon=horizon)
+    running = np.concatenate(([0], np.cumsum(sample.levels, dtype=np.int64)))
+    start = sample.offsets[items] + cut
+    missed = 1 + (running[start + horizon] - running[start]) / horizon - fit.future
+
+    unit = ((sample.n_levels - 1) / 4) ** 2
+    weights = 1 / (unit * (1.5 / horizon + 1.5 / cut + 0.03) * len(_CUTS))
+    information = (
+        fit.recent.T @ (weights[:, None] * fit.recent) + np.eye(len(parent.recency)) / _RECENCY_SD**2
+    )
+    gradient = fit.recent.T @ (weights * (missed - fit.recent @ parent.recency))
+    recency = parent.recency + np.linalg.solve(information, gradient)
+
+    # A slope s across the logits moves a score by s times the variance of a rating.
+    spread = fit.spread * _room(fit.future, sample.n_levels) / _room(fit.intrinsic, sample.n_levels)
+    noise = spread / horizon + fit.variance * (spread / np.maximum(fit.spread, 1e-9)) ** 2
+    surplus = weights**2 @ ((missed - fit.recent @ recency) ** 2 - noise)
+    own = max(surplus, 0.0) / max(weights**2 @ spread**2, 1e-9)
+    trust = len(long_items) / (len(long_items) + _PARENT_ITEMS)
+    drift_variance = float(trust * min(own, 1.0) + (1 - trust) * parent.drift_variance)
+    return replace(model, recency=recency, drift_variance=drift_variance)
+
+
+def _room(score: Floats, n_levels: int) -> Floats:
+    """The largest variance that ratings with this mean can have."""
+    return np.maximum((score - 1) * (n_levels - score), 1e-9)
