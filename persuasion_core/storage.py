@@ -1,12 +1,15 @@
-"""Files, wherever they live. This adapter needs no JVM; `pipeline/hadoop.py` has the one for any URI."""
+"""Files, wherever they live. This adapter needs no JVM; `hadoop.py` has the one for any URI."""
 
 import os
+import re
 import uuid
 from dataclasses import dataclass
 from glob import glob
 from typing import Protocol
 
 from pyarrow import fs
+
+SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+:/"
 
 
 @dataclass(frozen=True, order=True)
@@ -24,8 +27,11 @@ class Storage(Protocol):
     def resolve(self, uri: str) -> str:
         """The absolute form of a path or URI, as `list` would give it."""
 
-    def list(self, uri: str) -> list[FileInfo]:
-        """The file itself, or every file below a folder or matching a glob, sorted. Empty if none."""
+    def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
+        """The file itself, or every file below a folder or matching a glob, sorted. Empty if none.
+
+        With `pattern` off, `uri` must be resolved and is taken literally.
+        """
 
     def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
         """A file's raw bytes, or a range of them."""
@@ -57,18 +63,21 @@ class ArrowStorage:
     def resolve(self, uri: str) -> str:
         if uri.startswith("file:"):
             uri = "/" + uri.removeprefix("file:").lstrip("/")
-        return uri.rstrip("/") if "://" in uri else os.path.abspath(os.path.expanduser(uri))
+        return uri.rstrip("/") if re.match(SCHEME, uri) else os.path.abspath(os.path.expanduser(uri))
 
     def open(self, uri: str) -> tuple[fs.FileSystem, str]:
         """The file system that holds `uri`, and the path in it."""
         uri = self.resolve(uri)
-        return (fs.LocalFileSystem(), uri) if is_local(uri) else fs.FileSystem.from_uri(uri)
+        try:
+            return (fs.LocalFileSystem(), uri) if is_local(uri) else fs.FileSystem.from_uri(uri)
+        except ValueError:
+            raise OSError(f"{uri}: only Spark reaches this store. Use Lake.read(table, spark=...)") from None
 
-    def list(self, uri: str) -> list[FileInfo]:
+    def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
         uri = self.resolve(uri)
         system, path = self.open(uri)
         found = [system.get_file_info(path)]
-        if found[0].type == fs.FileType.NotFound and is_local(uri):
+        if found[0].type == fs.FileType.NotFound and pattern and is_local(uri):
             found = system.get_file_info(glob(path, recursive=True))
         for folder in [info for info in found if info.type == fs.FileType.Directory]:
             found += system.get_file_info(fs.FileSelector(folder.path, allow_not_found=True, recursive=True))

@@ -1,0 +1,79 @@
+"""The command `demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from persuasion_core.cli import look, summary
+from persuasion_core.cli.console import errors, print_table, shown
+from persuasion_core.cli.simulate import write_dump
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_SIMULATED_AS = {
+    "Books": "herding",
+    "Hotels": "drifting quality",
+    "Games": "herding and drift",
+    "Films": "cascade, γ = 0.3",
+    "Tools": "no influence",
+    "Maps": "a few items",
+}
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(help="Where the dump, the lake and the report go.")] = Path(
+        "persuasion-demo"
+    ),
+) -> None:
+    """Simulate a dump, fit it, write a report, and show how well the known truth was recovered."""
+    from persuasion_core.cli.progress import showing_progress
+    from persuasion_core.pipeline.job import run_job
+    from persuasion_core.pipeline.simulated import Shelf
+    from persuasion_core.settings import Settings
+
+    shelves = [
+        Shelf("Books", 3000, 240_000, strength=0.9, trend=-0.03),
+        Shelf("Hotels", 3000, 240_000, drift=0.3),
+        Shelf("Games", 3000, 240_000, strength=0.9, drift=0.4),
+        Shelf("Films", 1500, 150_000, "cascade", gamma=0.3),
+        Shelf("Tools", 3000, 200_000),
+        Shelf("Maps", 12, 150),
+    ]
+    dump, lake = folder / "simulated-ratings.csv", str(folder / "lake")
+    errors.print(shown(f"Simulating {len(shelves)} categories into {dump}"))
+    truths = write_dump(dump, shelves, seed=0)
+    with showing_progress() as clock:
+        outcome = run_job([str(dump)], lake, Settings(), clock=clock)
+    summary.print_summary(outcome)
+    _print_recovery(lake, truths, {row["category"]: row["verdict"] for row in outcome.categories})
+    errors.print(shown(f"\nTry: persuasion show {lake} books-1"))
+    look.report(lake, folder / "report.html")
+
+
+def _print_recovery(lake: str, truths: list["pa.Table"], verdicts: dict[str, str]) -> None:
+    from persuasion_core.lake.lake import Lake
+
+    items = Lake(lake).read("items").set_index("item_id")
+    rows = []
+    for table in truths:
+        truth = table.select(["item_id", "true_score"]).to_pandas().set_index("item_id")["true_score"]
+        found, name = items.loc[truth.index], table["category"][0].as_py()
+        plain, ours = (
+            ((found[column] - truth) ** 2).mean() ** 0.5 for column in ("extrinsic_score", "intrinsic_score")
+        )
+        covered = truth.between(found["intrinsic_low"], found["intrinsic_high"]).mean()
+        rows.append(
+            (name, _SIMULATED_AS[name], verdicts[name], f"{plain:.3f}", f"{ours:.3f}", f"{covered:.0%}")
+        )
+    errors.print("\nAgainst the truth. Errors are root mean squares, in stars.")
+    header = (
+        "category",
+        "simulated as",
+        "verdict",
+        "error of\nplain mean",
+        "error of\nintrinsic",
+        "in 95%\ninterval",
+    )
+    print_table(errors, header, rows, (0, 1, 2))

@@ -1,0 +1,81 @@
+"""The commands that manage a lake's runs: `runs`, `rollback` and `prune`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from persuasion_core.cli.console import counted, errors, output, print_json, print_table
+from persuasion_core.cli.options import JsonOption, LakeArgument
+
+if TYPE_CHECKING:
+    from persuasion_core.lake.log import Log
+
+
+def runs(lake: LakeArgument, as_json: JsonOption = False) -> None:
+    """List a lake's runs, the newest first."""
+    log = _log(lake)
+    commits = [*reversed(log.commits()), *reversed(log.as_of_runs())] or [log.find()]
+    rows = [
+        {
+            "run_id": commit.run_id,
+            "sequence": commit.sequence or None,
+            "published_at": commit.published_at,
+            "items": commit.rows["items"],
+            "ratings": commit.counts.kept,
+            "current": commit is commits[0] and not commit.as_of,
+            "rollback": commit.rollback,
+            "as_of": commit.as_of,
+        }
+        for commit in commits
+    ]
+    if as_json:
+        print_json(rows)
+        return
+    lines = []
+    for commit, row in zip(commits, rows, strict=True):
+        state = [name for name in ("current", "rollback") if row[name]]
+        state += [f"as of {commit.as_of}"] if commit.as_of else []
+        when = commit.published_at[:16].replace("T", " ")
+        lines.append((commit.run_id, when, f"{row['items']:,}", f"{row['ratings']:,}", ", ".join(state)))
+    print_table(output, ("run", "published (UTC)", "items", "ratings", ""), lines, (0, 1, 4))
+
+
+def rollback(
+    lake: LakeArgument,
+    run: Annotated[
+        str | None, typer.Argument(metavar="[RUN]", help="By default, the run before this one.")
+    ] = None,
+) -> None:
+    """Make an earlier run current again. Nothing is deleted."""
+    from persuasion_core.lake import retention
+
+    commit = retention.rollback(_log(lake), run)
+    errors.print(f"Run {commit.run_id}, with {counted(commit.counts.kept, 'rating')}, is current again.")
+
+
+def prune(
+    lake: LakeArgument,
+    keep: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many runs to keep. By default, the setting lake.keep_runs (14)."),
+    ] = None,
+    run: Annotated[
+        str | None, typer.Option(metavar="ID", help="Remove only this run. As-of runs go only this way.")
+    ] = None,
+) -> None:
+    """Remove old runs, and whatever failed runs left."""
+    from persuasion_core.lake import retention
+
+    pruned = retention.prune(_log(lake), keep, run)
+    removed = (
+        f"{counted(len(pruned.runs), 'run')} and the remains of {counted(len(pruned.failed), 'failed run')}"
+    )
+    errors.print(f"Removed {removed}, freeing {pruned.bytes_freed / 1e6:,.1f} MB.")
+
+
+def _log(lake: str) -> "Log":
+    from persuasion_core.hadoop import RoutedStorage
+    from persuasion_core.lake.log import Log
+    from persuasion_core.pipeline.session import start_session
+
+    return Log(RoutedStorage(start_session), lake)

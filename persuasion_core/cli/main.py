@@ -1,0 +1,59 @@
+"""The `persuasion` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from persuasion_core.cli import demo, export, history, look, run, simulate, study
+from persuasion_core.cli.console import errors, shown
+from persuasion_core.errors import PersuasionError
+from persuasion_core.version import __version__
+
+app = typer.Typer(
+    help="How much of each item's star rating is its own quality, and how much is following earlier reviews.",
+    epilog="New here? Run `persuasion demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for panel, commands in {
+    "Fit": (run.run, demo.demo),
+    "Look": (look.report, look.show, export.export),
+    "Study": (study.forecast, study.backtest, simulate.simulate),
+    "Operate": (history.runs, history.rollback, history.prune),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"persuasion {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit: 0 done, 1 failed, 2 bad input, 3 not published."""
+    # A scheduler stops a task with SIGTERM. Leaving by an exception lets the run clean up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        app(arguments, prog_name="persuasion")
+    except (PersuasionError, OSError) as error:
+        if os.environ.get("PERSUASION_DEBUG"):
+            raise
+        errors.print(shown(" ".join([str(error), *getattr(error, "__notes__", [])]), keep="\n"), style="red")
+        sys.exit(getattr(error, "exit_code", 1))

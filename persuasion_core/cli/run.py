@@ -1,0 +1,68 @@
+"""The command `run`."""
+
+from contextlib import nullcontext
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from persuasion_core.cli import summary
+from persuasion_core.cli.console import errors, print_json
+from persuasion_core.cli.options import JsonOption
+from persuasion_core.errors import InputError, PersuasionError, PublishRefusedError
+
+
+def run(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help="Files, folders, globs, URIs, or table:NAME.")
+    ],
+    lake: Annotated[
+        str, typer.Option(metavar="DIR", help="The lake to publish to. It is created if need be.")
+    ],
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The inputs' format, if not recognised.")
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting. May be repeated.")
+    ] = None,
+    as_of: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"], metavar="DATE", help="Record the tables as of this day (UTC), aside."
+        ),
+    ] = None,
+    allow_size_change: Annotated[
+        bool,
+        typer.Option("--allow-size-change", help="Publish even with far fewer or more ratings than before."),
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Read ratings, fit both models to every item, and publish the tables to a lake."""
+    from persuasion_core.cli.progress import showing_progress
+    from persuasion_core.pipeline.job import run_job
+    from persuasion_core.settings import Settings
+
+    try:
+        settings = Settings.load(
+            config, [*(overrides or []), *([f"input.format={format}"] if format else [])]
+        )
+        with nullcontext() if as_json else showing_progress() as clock:
+            day = as_of.date() if as_of else None
+            outcome = run_job(
+                inputs, lake, settings, as_of=day, allow_size_change=allow_size_change, clock=clock
+            )
+    except PersuasionError as error:
+        if as_json:
+            status = {InputError: "bad_input", PublishRefusedError: "refused"}.get(type(error), "failed")
+            print_json({"status": status, "lake": lake, "error": str(error)})
+            raise typer.Exit(error.exit_code) from None
+        error.add_note("Nothing was published.")
+        raise
+    if as_json:
+        print_json(summary.as_json(outcome, lake))
+        return
+    summary.print_summary(outcome)
+    if not outcome.unchanged:
+        errors.print(summary.next_step(outcome.commit, lake))

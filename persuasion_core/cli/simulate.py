@@ -1,0 +1,85 @@
+"""The command `simulate`."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from persuasion_core.cli.console import counted, errors, shown
+from persuasion_core.cli.files import write_table
+from persuasion_core.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from persuasion_core.pipeline.simulated import Shelf
+
+
+class Model(StrEnum):
+    herding = "herding"
+    cascade = "cascade"
+
+
+def simulate(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .csv, .jsonl or .parquet file to write.")],
+    model: Annotated[Model, typer.Option(help="Wang's herding or Xie's cascade.")] = Model.herding,
+    items: Annotated[int, typer.Option(min=1, help="Items in all.")] = 3000,
+    ratings: Annotated[
+        int | None, typer.Option(min=1, help="Ratings in all. By default, 80 an item.")
+    ] = None,
+    categories: Annotated[int, typer.Option(min=1, help="Categories, of equal size.")] = 1,
+    levels: Annotated[int, typer.Option(min=2, max=10, help="Ratings run from 1 to this.")] = 5,
+    strength: Annotated[float | None, typer.Option(help="Herding: the strength of θ (0.8).")] = None,
+    drift: Annotated[float | None, typer.Option(min=0, help="Herding: how far items drift; try 0.3.")] = None,
+    trend: Annotated[float | None, typer.Option(help="Herding: the common trend; try -0.07.")] = None,
+    gamma: Annotated[float | None, typer.Option(help="Cascade: every item's γ (0.3).")] = None,
+    alpha: Annotated[
+        str | None, typer.Option(help="Cascade: every item's α, as 0.1,0.1,0.2,0.2,0.4.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Write simulated ratings, and their true parameters beside them."""
+    from persuasion_core.pipeline.simulated import Shelf
+
+    try:
+        shares = tuple(map(float, alpha.split(","))) if alpha else None
+    except ValueError:
+        raise InputError(f"--alpha takes numbers with commas between them, not {alpha!r}.") from None
+    options: dict[str, dict[str, Any]] = {
+        "herding": {"strength": strength, "drift": drift, "trend": trend},
+        "cascade": {"gamma": gamma, "alpha": shares},
+    }
+    chosen = {name: value for name, value in options.pop(model).items() if value is not None}
+    for other, values in options.items():
+        if given := [name for name, value in values.items() if value is not None]:
+            raise InputError(f"--{given[0]} belongs to --model {other}.")
+    forces = {"strength": 0.8, "gamma": 0.3} | chosen
+    ratings = ratings or 80 * items
+    shelves = [
+        Shelf(
+            f"C{n + 1}", (items + n) // categories, (ratings + n) // categories, model.value, levels, **forces
+        )
+        for n in range(categories)
+    ]
+    truth = file.with_suffix(f".truth{file.suffix}")
+    known = write_dump(file, shelves, seed)
+    write_table(truth, known[0].schema, (batch for table in known for batch in table.to_batches()))
+    errors.print(shown(f"Wrote {counted(ratings, 'rating')} of {counted(items, 'item')} to {file}."))
+    errors.print(shown(f"The true parameters are in {truth}."))
+
+
+def write_dump(file: Path, shelves: Sequence["Shelf"], seed: int) -> list["pa.Table"]:
+    """Write the ratings, and return the truth."""
+    from persuasion_core.pipeline.simulated import DUMP, simulate_dump
+
+    truths = []
+
+    def batches() -> Iterator["pa.RecordBatch"]:
+        for rows, truth in simulate_dump(shelves, seed):
+            truths.append(truth)
+            yield from rows.to_batches(max_chunksize=500_000)
+
+    write_table(file, DUMP, batches())
+    return truths

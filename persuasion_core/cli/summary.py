@@ -1,0 +1,105 @@
+"""What a run read and found, for people and for programs."""
+
+import shlex
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from persuasion_core.cli.console import counted, errors, print_table, shown
+
+if TYPE_CHECKING:
+    from persuasion_core.lake.commit import Commit
+    from persuasion_core.pipeline.job import Outcome
+
+_LISTED = 8
+
+
+def as_json(outcome: "Outcome", lake: str) -> dict[str, Any]:
+    """The summary that `--json` prints."""
+    commit = outcome.commit
+    fields = ("name", "format", "role", "records", "reused")
+    return {
+        "status": "unchanged" if outcome.unchanged else "recorded" if commit.as_of else "published",
+        "lake": lake,
+        "run_id": commit.run_id,
+        "as_of": commit.as_of,
+        **asdict(commit.counts),
+        "scale": asdict(commit.scale),
+        "rows": commit.rows,
+        "verdicts": dict(Counter(row["verdict"] for row in outcome.categories)),
+        "inputs": [{name: getattr(entry, name) for name in fields} for entry in commit.inputs],
+        "skipped": commit.skipped,
+        "notes": commit.notes,
+        "timings": commit.timings,
+    }
+
+
+def print_summary(outcome: "Outcome") -> None:
+    """The summary that ends a run."""
+    commit = outcome.commit
+    if outcome.unchanged:
+        errors.print(f"Nothing has changed since run {commit.run_id}, which stays current.")
+        return
+    for line in _reading(commit):
+        errors.print(shown(line))
+    errors.print()
+    largest = sorted(outcome.categories, key=lambda row: -row["n_ratings"])
+    rows = [
+        (
+            row["category"],
+            f"{row['n_items']:,}",
+            row["verdict"],
+            f"{row['herding_strength']:.2f}",
+            f"{row['herding_strength_reversed']:.2f}",
+            f"{row['gamma_pooled']:.2f}",
+            f"{row['typical_gap']:.2f}",
+        )
+        for row in largest[:_LISTED]
+    ]
+    print_table(
+        errors, ("category", "items", "verdict", "strength", "reversed", "γ", "typical gap"), rows, (0, 2)
+    )
+    if len(largest) > _LISTED:
+        errors.print(f"... and {counted(len(largest) - _LISTED, 'smaller category', 'smaller categories')}.")
+    elif len(largest) == 1:
+        errors.print(largest[0]["verdict_sentence"])
+    errors.print()
+    for note in commit.notes:
+        errors.print(shown(f"Note: {note}"), style="yellow")
+    if commit.previous_run:
+        errors.print(f"{counted(commit.rows['changes'], 'item')} changed since run {commit.previous_run}.")
+    done = (
+        f"Recorded run {commit.run_id} as of {commit.as_of}"
+        if commit.as_of
+        else f"Published run {commit.run_id}"
+    )
+    errors.print(f"{done} in {sum(commit.timings.values()):.0f} s.", style="green")
+
+
+def next_step(commit: "Commit", lake: str) -> str:
+    """The command that shows the run."""
+    return shown(
+        f"Next: persuasion report {shlex.quote(lake)}" + (f" --run {commit.run_id}" if commit.as_of else "")
+    )
+
+
+def _reading(commit: "Commit") -> list[str]:
+    counts = commit.counts
+    kinds = Counter(
+        entry.format + (" (metadata)" if entry.role == "metadata" else "") for entry in commit.inputs
+    )
+    read = ", ".join(f"{counted(number, 'input')} as {kind}" for kind, number in kinds.items())
+    reused = sum(entry.reused for entry in commit.inputs)
+    lines = [f"Read {read}" + (f"; {reused:,} had been parsed by an earlier run." if reused else ".")]
+    if commit.skipped:
+        skipped = [f"{name} ({reason})" for name, reason in commit.skipped.items()]
+        more = f" and {len(skipped) - _LISTED:,} more" if len(skipped) > _LISTED else ""
+        lines.append(f"Skipped {', '.join(skipped[:_LISTED])}{more}.")
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in counts.rejected.items())
+    later = f" + {counts.later:,} later" if commit.as_of else ""
+    lines.append(
+        f"{counted(counts.records, 'record')} = {counts.kept:,} kept + {counted(counts.repeats, 'repeat')}{later}"
+        f" + {counts.n_rejected:,} rejected" + (f" ({reasons})." if reasons else ".")
+    )
+    categories = counted(commit.rows["categories"], "category", "categories")
+    return [*lines, f"{counted(commit.rows['items'], 'item')} in {categories}, rated {commit.scale}."]

@@ -1,0 +1,154 @@
+"""Files at any URI that Spark can reach, through Hadoop's file systems."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from persuasion_core.storage import SCHEME, ArrowStorage, FileInfo, Storage, is_local, temporary_name
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_BLOCK = 1 << 20
+
+
+def spark_uri(uri: str) -> str:
+    """A resolved URI for Spark, to which a bare path would mean the cluster's default store."""
+    return f"file://{uri}" if is_local(uri) else uri
+
+
+def escape_glob(uri: str) -> str:
+    """Spark reads every path as a pattern."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", uri)
+
+
+@contextmanager
+def _as_os_error(uri: str) -> Iterator[None]:
+    from py4j.protocol import Py4JJavaError
+    from pyspark.errors import PySparkException
+
+    try:
+        yield
+    except Py4JJavaError as error:
+        missing = error.java_exception.getClass().getSimpleName() == "FileNotFoundException"
+        cause = str(error.java_exception.getMessage()).partition("\n")[0]
+        raise (FileNotFoundError if missing else OSError)(f"{uri}: {cause}") from None
+    except PySparkException as error:
+        raise OSError(f"{uri}: {error}") from None
+
+
+class HadoopStorage:
+    """The stores that the session's Hadoop settings name."""
+
+    def __init__(self, spark: "SparkSession") -> None:
+        context: Any = spark.sparkContext
+        self._jvm, self._conf = context._jvm, context._jsc.hadoopConfiguration()
+        self._path = self._jvm.org.apache.hadoop.fs.Path
+
+    def _open(self, uri: str) -> tuple[Any, Any]:
+        path = self._path(uri)
+        return path.getFileSystem(self._conf), path
+
+    def resolve(self, uri: str) -> str:
+        with _as_os_error(uri):
+            system, path = self._open(uri)
+            resolved = str(system.makeQualified(path).toString())
+        return ArrowStorage().resolve(resolved) if resolved.startswith("file:") else resolved
+
+    def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
+        found = set()
+        with _as_os_error(uri):
+            system, path = self._open(uri)
+            if system.exists(path):
+                waiting = [system.getFileStatus(path)]
+            else:
+                waiting = list((pattern and system.globStatus(path)) or [])
+            while waiting:
+                status = waiting.pop()
+                if status.isDirectory():
+                    waiting += system.listStatus(status.getPath())
+                else:
+                    modified = status.getModificationTime() * 1_000_000
+                    found.add(FileInfo(status.getPath().toString(), status.getLen(), modified))
+        return sorted(found)
+
+    def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
+        with _as_os_error(uri):
+            system, path = self._open(uri)
+            stream = system.open(path)
+            try:
+                stream.seek(start)
+                sink = self._jvm.java.io.ByteArrayOutputStream()
+                wanted = -1 if length is None else length
+                self._jvm.org.apache.commons.io.IOUtils.copyLarge(stream, sink, 0, wanted)
+                return bytes(sink.toByteArray())
+            finally:
+                stream.close()
+
+    def write(self, uri: str, data: bytes) -> None:
+        with _as_os_error(uri):
+            system, path = self._open(uri)
+            stream = system.create(path, True)
+            try:
+                for start in range(0, len(data), _BLOCK):
+                    stream.write(bytearray(data[start : start + _BLOCK]))
+            finally:
+                stream.close()
+
+    def publish(self, uri: str, data: bytes) -> None:
+        temporary = temporary_name(uri)
+        try:
+            self.write(temporary, data)
+            with _as_os_error(uri):
+                system, path = self._open(uri)
+                # HDFS refuses to rename onto a name that is taken. Other stores have only the first check.
+                if system.exists(path) or not system.rename(self._path(temporary), path):
+                    raise FileExistsError(uri)
+        finally:
+            self.delete(temporary)
+
+    def delete(self, uri: str) -> None:
+        with _as_os_error(uri):
+            system, path = self._open(uri)
+            system.delete(path, True)
+
+
+class RoutedStorage:
+    """Local paths go to Arrow and all others to Hadoop, so a JVM starts only when one is needed."""
+
+    def __init__(self, session: Callable[[], "SparkSession"]) -> None:
+        self._session = session
+
+    @cached_property
+    def _hadoop(self) -> HadoopStorage:
+        return HadoopStorage(self._session())
+
+    def _for(self, uri: str) -> Storage:
+        return ArrowStorage() if is_local(uri) else self._hadoop
+
+    def resolve(self, uri: str) -> str:
+        has_scheme = re.match(SCHEME, uri)
+        # On a cluster, a path without a scheme is on its default store, as it is for any Spark job.
+        on_cluster = "HADOOP_CONF_DIR" in os.environ or "PYSPARK_GATEWAY_PORT" in os.environ
+        if uri.startswith("file:") or not (has_scheme or on_cluster):
+            return ArrowStorage().resolve(uri)
+        return self._hadoop.resolve(uri)
+
+    def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
+        uri = self.resolve(uri) if pattern else uri
+        return self._for(uri).list(uri, pattern)
+
+    def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
+        return self._for(uri).read(uri, start, length)
+
+    def write(self, uri: str, data: bytes) -> None:
+        self._for(uri).write(uri, data)
+
+    def publish(self, uri: str, data: bytes) -> None:
+        self._for(uri).publish(uri, data)
+
+    def delete(self, uri: str) -> None:
+        self._for(uri).delete(uri)

@@ -1,0 +1,54 @@
+"""Putting each item's ratings in time order."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+_LEVEL_BITS = 4
+
+
+def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Scatter 64-bit integers, one to one (the finaliser of SplitMix64)."""
+    values = values ^ (values >> np.uint64(30))
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> np.uint64(27)
+    values *= np.uint64(0x94D049BB133111EB)
+    values ^= values >> np.uint64(31)
+    return values
+
+
+def order_ratings(
+    item: NDArray[np.integer],
+    item_hashes: NDArray[np.uint64],
+    time: NDArray[np.int64],
+    level: NDArray[np.integer],
+    seed: int,
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """The levels and times of up to 2**30 rows, by item and then by time.
+
+    The order within a tie depends only on the item's hash, the time, the tie's ratings and the seed.
+    Each sort is of plain integers with the columns packed into their bits, the fastest kind.
+    """
+    moments, moment = _ranks(time)
+    time_bits = len(moments).bit_length()
+    tie = (item.astype(np.int64) << time_bits) | moment
+    packed = np.sort((tie << _LEVEL_BITS) | level)
+    tie, levels = packed >> _LEVEL_BITS, (packed & 15).astype(np.uint8)
+    times = moments[tie & ((1 << time_bits) - 1)]
+
+    # Ties sorted by rating would look like copying, so shuffle within each timestamp.
+    follows = np.append(False, tie[1:] == tie[:-1])[: len(tie)]
+    tied = np.flatnonzero(follows | np.roll(follows, -1))
+    group = np.cumsum(~follows[tied]) - 1
+    position = tied - tied[~follows[tied]][group]
+    draw = mix(item_hashes[tie[tied] >> time_bits] + np.uint64(seed)) + times[tied].view(np.uint64)
+    draw = (mix(mix(draw) + position.view(np.uint64)) >> np.uint64(34)).view(np.int64)
+    levels[tied] = np.sort((((group << 30) | draw) << _LEVEL_BITS) | levels[tied]) & 15
+    return levels, times
+
+
+def _ranks(values: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The distinct values in order, and each value's place among them. Hashing beats sorting here."""
+    encoded = pa.array(values).dictionary_encode()
+    distinct, place = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
+    return distinct, place[encoded.indices.to_numpy()]

@@ -1,0 +1,106 @@
+"""A run in progress: the marker that shields it from pruning, and the clean-up if it fails."""
+
+import fcntl
+import re
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
+
+from persuasion_core.errors import PersuasionError
+from persuasion_core.lake.log import RUN_ID, Log
+from persuasion_core.storage import FileInfo, is_local
+
+HEARTBEAT_SECONDS = 60
+SILENT_SECONDS = 3600  # a run on another machine counts as failed after this long without a heartbeat
+
+# Everything that a run may write below the root.
+_PARTS = r"(\.?part-[^/]*|\.?_SUCCESS[^/]*|_temporary/.*)"
+WRITTEN = re.compile(rf"(runs|staged)/(?P<run>{RUN_ID})(-[01]|/[a-z]+)/{_PARTS}")
+
+
+@contextmanager
+def draft(log: Log) -> Iterator[str]:
+    """Yield a new run's id. On leaving, delete whatever the run wrote that no commit names."""
+    run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
+    marker = f"{log.root}/active/{run_id}"
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(HEARTBEAT_SECONDS):
+            with suppress(OSError):
+                log.storage.write(marker, socket.gethostname().encode())
+
+    with ExitStack() as stack:
+        stack.callback(_clean_up, log, run_id)
+        log.storage.write(marker, b"")
+        if is_local(marker):
+            # The system drops this lock when the process dies, however it dies.
+            with suppress(OSError):
+                fcntl.flock(stack.enter_context(open(marker, "r+b")), fcntl.LOCK_EX)
+        log.storage.write(marker, socket.gethostname().encode())
+        heart = threading.Thread(target=beat, daemon=True)
+        heart.start()
+        stack.callback(heart.join)
+        stack.callback(stop.set)
+        yield run_id
+
+
+def _clean_up(log: Log, run_id: str) -> None:
+    # What cannot be removed now is left to `prune`, and must not hide the run's own error.
+    with suppress(OSError, PersuasionError):
+        commits = [commit for commit in log.commits() + log.as_of_runs() if commit.run_id == run_id]
+        named = {f"staged/{batch}" for commit in commits for batch in commit.staged}
+        named |= {f"runs/{commit.run_id}" for commit in commits}
+        for folder in folders_of(run_id) - named:
+            remove_folder(log, folder)
+        log.storage.delete(f"{log.root}/active/{run_id}")
+
+
+def markers(log: Log) -> dict[str, FileInfo]:
+    """The marker of each run that began and did not end, by its id."""
+    files = {
+        file.uri.rpartition("/")[2]: file for file in log.storage.list(f"{log.root}/active", pattern=False)
+    }
+    return {name: file for name, file in files.items() if re.fullmatch(RUN_ID, name)}
+
+
+def is_running(log: Log, marker: FileInfo) -> bool:
+    """Whether the run behind a marker is still at work."""
+    with suppress(OSError):
+        if is_local(marker.uri) and log.storage.read(marker.uri) == socket.gethostname().encode():
+            with open(marker.uri, "r+b") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return True
+                return False
+    return time.time() - marker.modified_ns / 1e9 < SILENT_SECONDS
+
+
+def batches_of(run_id: str) -> tuple[str, str]:
+    """The names of a run's staged batches: its first reading, and that of files which must be read whole."""
+    return f"{run_id}-0", f"{run_id}-1"
+
+
+def folders_of(run_id: str) -> set[str]:
+    """Every folder that a run may write to."""
+    return {f"runs/{run_id}", *(f"staged/{batch}" for batch in batches_of(run_id))}
+
+
+def runs_with_files(log: Log) -> set[str]:
+    """The ids of the runs that have tables or staged rows in the lake."""
+    matches = (WRITTEN.fullmatch(path) for path in log.sizes("runs") | log.sizes("staged"))
+    return {match["run"] for match in matches if match}
+
+
+def remove_folder(log: Log, folder: str) -> int:
+    """Delete what a run wrote in `folder`, and nothing that anyone else put there. Return the bytes freed."""
+    sizes = log.sizes(folder)
+    ours = [path for path in sizes if WRITTEN.fullmatch(path)]
+    for path in [folder] if len(ours) == len(sizes) else ours:
+        log.storage.delete(f"{log.root}/{path}")
+    return sum(sizes[path] for path in ours)

@@ -1,0 +1,104 @@
+"""Reading a lake's tables."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+
+from persuasion_core.errors import InputError, PersuasionError
+from persuasion_core.hadoop import RoutedStorage, escape_glob, spark_uri
+from persuasion_core.lake.commit import Commit
+from persuasion_core.lake.log import Log
+from persuasion_core.lake.tables import TABLES
+from persuasion_core.storage import ArrowStorage
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pyspark.sql import DataFrame, SparkSession
+
+
+class Lake:
+    """The tables of one run: the current one when first read, or the one with the id `run`.
+
+    A `Lake` stays with that run, so that its tables agree even if another run is published meanwhile.
+    Only `spark` starts or needs a JVM.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], run: str | None = None) -> None:
+        self.path, self._run = os.fspath(path), run
+        self._commit: Commit | None = None
+
+    def __repr__(self) -> str:
+        return f"Lake({self.path!r}, run={self._run!r})"
+
+    @property
+    def commit(self) -> Commit:
+        """What the lake records about the run: its counts, scale, inputs, settings and timings."""
+        return self._pin(self._log())
+
+    def runs(self) -> list[Commit]:
+        """Every commit, oldest first, and then every as-of run."""
+        log = self._log()
+        return log.commits() + log.as_of_runs()
+
+    @overload
+    def read(
+        self, table: str, *, run: str | None = ..., columns: Sequence[str] | None = ...
+    ) -> "pd.DataFrame": ...
+
+    @overload
+    def read(
+        self, table: str, *, run: str | None = ..., columns: Sequence[str] | None = ..., spark: "SparkSession"
+    ) -> "DataFrame": ...
+
+    def read(
+        self,
+        table: str,
+        *,
+        run: str | None = None,
+        columns: Sequence[str] | None = None,
+        spark: "SparkSession | None" = None,
+    ) -> Any:
+        """A table as a pandas frame, or as a Spark frame when given a session."""
+        lake = Lake(self.path, run) if run else self
+        if spark is None:
+            return lake.arrow(table, columns).to_pandas()
+        log = Log(RoutedStorage(lambda: spark), self.path)
+        files = [escape_glob(spark_uri(f"{log.root}/{path}")) for path in lake._files(log, table)]
+        return spark.read.parquet(*files).select(*(columns or ["*"]))
+
+    def arrow(
+        self, table: str, columns: Sequence[str] | None = None, where: pc.Expression | None = None
+    ) -> pa.Table:
+        """A table, or some of its columns and rows, in Arrow."""
+        dataset = self.dataset(table)
+        if unknown := [name for name in columns or () if name not in dataset.schema.names]:
+            raise InputError(
+                f"{table} has no column {unknown[0]!r}. It has {', '.join(dataset.schema.names)}."
+            )
+        return dataset.to_table(columns=list(columns) if columns else None, filter=where)
+
+    def dataset(self, table: str) -> ds.Dataset:
+        """A table as an Arrow dataset, to scan in batches."""
+        log = self._log()
+        files = self._files(log, table)
+        if not log.is_intact({table: files}):
+            raise PersuasionError(f"Files of run {self.commit.run_id} in {log.root} are missing or changed.")
+        system, root = ArrowStorage().open(log.root)
+        paths = [f"{root}/{path}" for path in files]
+        return ds.dataset(paths, TABLES[table].schema, format="parquet", filesystem=system)
+
+    def _log(self) -> Log:
+        return Log(ArrowStorage(), self.path)
+
+    def _pin(self, log: Log) -> Commit:
+        self._commit = self._commit or log.find(self._run)
+        return self._commit
+
+    def _files(self, log: Log, table: str) -> dict[str, int]:
+        if table not in TABLES:
+            raise InputError(f"There is no table {table!r}. The tables are {', '.join(TABLES)}.")
+        return self._pin(log).files[table]

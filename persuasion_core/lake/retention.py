@@ -1,0 +1,88 @@
+"""Going back to an earlier run, and removing old ones."""
+
+import re
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+from persuasion_core.errors import InputError
+from persuasion_core.lake.commit import Commit
+from persuasion_core.lake.draft import (
+    SILENT_SECONDS,
+    folders_of,
+    is_running,
+    markers,
+    remove_folder,
+    runs_with_files,
+)
+from persuasion_core.lake.log import Log, now
+
+
+class Pruned(NamedTuple):
+    """The published runs and the failed ones that were removed."""
+
+    runs: list[str]
+    failed: list[str]
+    bytes_freed: int
+
+
+def rollback(log: Log, run: str | None = None) -> Commit:
+    """Make an earlier run current with one more commit: by default, the run that the current one replaced."""
+    current = log.find()
+    if not (run or current.previous_run):
+        raise InputError(f"Run {current.run_id} is the lake's first, so there is none to go back to.")
+    target = log.find(run or current.previous_run)
+    if target.as_of:
+        raise InputError(f"Run {target.run_id} is an as-of run, which never becomes current.")
+    if target.run_id == current.run_id:
+        raise InputError(f"Run {target.run_id} is current already.")
+    if not log.is_intact(target.files):
+        raise InputError(
+            f"Some files of run {target.run_id} are missing or changed, so it cannot be current."
+        )
+    return log.append(replace(target, rollback=True, published_at=now()), current)
+
+
+def prune(log: Log, keep: int | None = None, run: str | None = None) -> Pruned:
+    """Remove all but the last `keep` runs, or only the named run, and whatever failed runs left."""
+    # Read in this order, a run that publishes meanwhile is seen either as running or in a commit.
+    written = runs_with_files(log)
+    begun = markers(log)
+    running = {run_id for run_id, marker in begun.items() if is_running(log, marker)}
+    commits, as_of = log.commits(), log.as_of_runs()
+    if not log.sizes("lake.json"):
+        raise InputError(f"{log.root} is not a lake: it has no lake.json.")
+
+    doomed = _doomed(log, commits, keep, run)
+    for commit in commits + as_of:
+        if commit.run_id in doomed:
+            log.storage.delete(f"{log.root}/{log.path_of(commit)}")
+    kept = [commit for commit in commits + as_of if commit.run_id not in doomed]
+    named = {f"runs/{commit.run_id}" for commit in kept}
+    named |= {f"staged/{batch}" for commit in kept for batch in commit.staged}
+    ended = (written | begun.keys()) - running
+    freed = sum(remove_folder(log, folder) for run_id in ended for folder in folders_of(run_id) - named)
+
+    for run_id in begun.keys() - running:
+        log.storage.delete(begun[run_id].uri)
+    _remove_unpublished_commits(log)
+    failed = begun.keys() - running - {commit.run_id for commit in commits + as_of}
+    return Pruned(sorted(doomed), sorted(failed), freed)
+
+
+def _doomed(log: Log, commits: list[Commit], keep: int | None, run: str | None) -> set[str]:
+    newest_first = list(dict.fromkeys(commit.run_id for commit in reversed(commits)))
+    if run is None:
+        return set(newest_first[keep or commits[-1].settings["lake"]["keep_runs"] :]) if commits else set()
+    if log.find(run).run_id in newest_first[:1]:
+        raise InputError(f"Run {run} is current. Roll back first, or publish a newer one.")
+    return {run}
+
+
+def _remove_unpublished_commits(log: Log) -> None:
+    """A run that is killed while it publishes leaves a temporary file, which names no run."""
+    for folder in ("commits", "as-of"):
+        for file in log.storage.list(f"{log.root}/{folder}", pattern=False):
+            old = time.time() - file.modified_ns / 1e9 > SILENT_SECONDS
+            if old and re.search(r"/\.[^/]+\.json\.[0-9a-f]{32}\.tmp$", file.uri):
+                log.storage.delete(file.uri)

@@ -1,0 +1,53 @@
+"""Turning what Spark and the system raise into one short message."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from persuasion_core.errors import InputError, PersuasionError
+
+_MARK = "persuasion-error:"
+_DAMAGED = (
+    r"Unexpected end of input stream|not a gzip file|ZipException|is not a Parquet file|bad block header"
+)
+
+
+@contextmanager
+def carried_to_driver() -> Iterator[None]:
+    """On an executor: Spark passes on only an error's text, so put its kind and message there."""
+    try:
+        yield
+    except (PersuasionError, OSError) as error:
+        raise RuntimeError(_MARK + json.dumps([isinstance(error, InputError), str(error)])) from None
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """On the driver: raise `PersuasionError` in place of a system error or a Spark trace."""
+    try:
+        yield
+    except OSError as error:
+        raise PersuasionError(str(error)) from error
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
+            raise
+        raise _explained(str(error)) from error
+
+
+def root_cause(trace: str) -> str:
+    """The line of a Python or Java trace that names what first went wrong."""
+    python = re.findall(r"^(?:\w+\.)*\w+(?:Error|Exception): .+", trace, re.MULTILINE)
+    java = re.findall(r"^Caused by: (.+)", trace, re.MULTILINE)
+    lines = [line.strip() for line in trace.splitlines() if line.strip()]
+    return str((python or java or lines[:2] or ["no cause was given"])[-1])[:500]
+
+
+def _explained(trace: str) -> PersuasionError:
+    if carried := re.search(re.escape(_MARK) + r"(\[(true|false), .*\])", trace):
+        is_input, message = json.loads(carried[1])
+        return InputError(message) if is_input else PersuasionError(message)
+    file = re.search(r"while reading file (\S+?)\.?(\s|$)", trace)
+    if damage := re.search(_DAMAGED, trace):
+        return InputError(f"{file[1] if file else 'An input'} is cut off or damaged ({damage[0]}).")
+    return PersuasionError(f"Spark failed: {root_cause(trace)}")

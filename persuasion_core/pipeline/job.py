@@ -1,0 +1,110 @@
+"""The job's outline: plan the inputs, see whether anything changed, and otherwise run and publish."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import date
+from functools import cache
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from persuasion_core.environment import versions
+from persuasion_core.hadoop import RoutedStorage
+from persuasion_core.ingest.plan import plan_inputs, table_source
+from persuasion_core.ingest.source import Plan
+from persuasion_core.lake.commit import Commit
+from persuasion_core.lake.draft import draft
+from persuasion_core.lake.log import Log
+from persuasion_core.pipeline.clock import Clock
+from persuasion_core.pipeline.executors import check_executors
+from persuasion_core.pipeline.failures import plain_errors
+from persuasion_core.pipeline.flow import Engine
+from persuasion_core.pipeline.reading import tag_of
+from persuasion_core.pipeline.session import is_local_master, start_session
+from persuasion_core.pipeline.warm_up import warm_up
+from persuasion_core.settings import Settings
+from persuasion_core.storage import Storage
+
+TABLE_PREFIX = "table:"
+
+
+class Outcome(NamedTuple):
+    """The run's commit, or the current one if nothing had changed, and the main figures of its categories."""
+
+    commit: Commit
+    unchanged: bool
+    categories: list[dict[str, Any]]
+
+
+def run_job(
+    inputs: Sequence[str],
+    lake: str,
+    settings: Settings,
+    *,
+    as_of: date | None = None,
+    allow_size_change: bool = False,
+    clock: Clock | None = None,
+    engine: Engine | None = None,
+) -> Outcome:
+    """Read `inputs`, fit both models and publish to `lake`, on Spark unless given an `engine`."""
+    clock = clock or Clock()
+    with plain_errors():
+        log = Log(RoutedStorage(cache(start_session)), lake)
+        parent = log.current()
+        plan = _plan(inputs, settings, log.storage, log.root)
+        if parent and not as_of and _is_unchanged(parent, plan, settings) and log.is_intact(parent.files):
+            return Outcome(parent, True, _categories(log, parent))
+        with draft(log) as run_id:
+            with clock.stage("starting"):
+                engine = engine or _start_spark(settings)
+            # This import brings in numba, which a night with nothing to do never needs.
+            from persuasion_core.pipeline.run import Run
+
+            run = Run(run_id, log, engine, settings, clock, parent, as_of, allow_size_change)
+            commit = run.execute(plan)
+            categories = _categories(log, commit)
+            return Outcome(log.append(commit, parent), False, categories)
+
+
+def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
+    (path,) = commit.files["categories"]
+    table = pq.ParquetFile(pa.BufferReader(log.storage.read(f"{log.root}/{path}"))).read()
+    return list(
+        table.select([field.name for field in table.schema if not pa.types.is_list(field.type)]).to_pylist()
+    )
+
+
+def _plan(inputs: Sequence[str], settings: Settings, storage: Storage, lake: str) -> Plan:
+    files = [name for name in inputs if not name.startswith(TABLE_PREFIX)]
+    tables = sorted({name.removeprefix(TABLE_PREFIX) for name in inputs if name.startswith(TABLE_PREFIX)})
+    plan = plan_inputs(files, settings.input, storage, exclude=lake)
+    if not tables:
+        return plan
+    from persuasion_core.pipeline.spark_inputs import arrow_schema, open_table
+
+    schemas = {name: arrow_schema(open_table(start_session(), name)) for name in tables}
+    sources = [table_source(name, schema, settings.input) for name, schema in schemas.items()]
+    return Plan((*plan.sources, *sources), plan.skipped)
+
+
+def _is_unchanged(parent: Commit, plan: Plan, settings: Settings) -> bool:
+    return (
+        all(source.kind != "table" for source in plan.sources)
+        and sorted(map(tag_of, plan.sources)) == sorted(entry.tag for entry in parent.inputs)
+        and parent.settings == asdict(settings)
+        and versions().items() <= parent.versions.items()
+    )
+
+
+def _start_spark(settings: Settings) -> Engine:
+    # The kernels load, or compile into the cache that local executors share, while the JVM starts.
+    threading.Thread(target=warm_up, args=(settings,), daemon=True).start()
+    spark = start_session()
+    from persuasion_core.pipeline.spark_flow import SparkEngine
+
+    engine = SparkEngine(spark)
+    if not is_local_master(spark.sparkContext.master):
+        check_executors(engine)
+    return engine

@@ -1,0 +1,110 @@
+"""From a bucket's staged rows to its items' ordered ratings."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from persuasion_core.histories import offsets_of
+from persuasion_core.ingest.ordering import order_ratings
+from persuasion_core.ingest.repeats import find_repeats
+from persuasion_core.ingest.review import Reading, settle
+from persuasion_core.ingest.rows import HAS_REVIEW_ID, METADATA, WEAK_CATEGORY
+from persuasion_core.lake.tables import REJECTS, SEQUENCES, TIME
+from persuasion_core.pipeline import labels
+from persuasion_core.pipeline.blocks import item_hashes
+from persuasion_core.pipeline.columns import ragged
+from persuasion_core.pipeline.flow import Packet
+
+NEVER = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class Sequencer:
+    """A step that takes all blocks of one bucket.
+
+    It yields `histories` for the models, the tables `sequences` and `rejects`, and `counts` and `sizes`.
+    """
+
+    reading: Reading
+    row_sources: Mapping[str, NDArray[np.int32]]  # by batch and slot: the source's index, or -1 to leave out
+    reject_sources: Mapping[str, NDArray[np.int32]]
+    names: pa.Array  # by source
+    slices_per_bucket: int
+    window: int  # the most ratings that one item gives to a sample
+    seed: int
+    cutoff: int = NEVER  # ratings from this moment on are left out
+
+    def __call__(self, packets: Iterable[Packet]) -> Iterator[Packet]:
+        parts: dict[str, list[pa.Table]] = {"rows": [], "refused": []}
+        for kind, key, block in packets:
+            bucket = key // self.slices_per_bucket
+            sources = (self.row_sources if kind == "rows" else self.reject_sources)[_batch_of(block)]
+            source = sources.take(block["slot"].to_numpy(), mode="clip")
+            block = block.append_column("source", pa.array(source))
+            parts[kind].append(block if source.min() >= 0 else block.filter(source >= 0))
+        if parts["refused"]:
+            refused = pa.concat_tables(parts["refused"])
+            columns = {"reason": refused["reason"], "value": refused["value"]}
+            yield Packet(
+                "rejects", bucket, REJECTS.build(columns | {"source": self.names.take(refused["source"])})
+            )
+        if sum(map(len, parts["rows"])):
+            yield from self._ordered(pa.concat_tables(parts["rows"]), bucket)
+
+    def _ordered(self, rows: pa.Table, bucket: int) -> Iterator[Packet]:
+        ids, item = labels.coded(rows["item_id"])
+        category, title = labels.coded(rows["category"]), labels.coded(rows["title"])
+        hashes = item_hashes(ids)
+        source, value, flags, key = (rows[name].to_numpy() for name in ("source", "value", "flags", "key"))
+        staged_time, version = rows["time"].to_numpy(), rows["version"].to_numpy()
+        level, time = settle(self.reading, source, value, staged_time, flags)
+        is_metadata = flags & METADATA != 0
+        usable = (level >= 0) & ~is_metadata
+        kept = usable & (time < self.cutoff)
+        later = int(usable.sum() - kept.sum())
+
+        version = np.where(version == staged_time, time, version)
+        # As of a past day, a version written by then wins. Failing that, the first one after it.
+        version = np.where(version < self.cutoff, version, -(2**62) - version)
+        preference = [version, time, level, category.codes, title.codes, flags]
+        repeats = find_repeats(hashes[item], key * kept, flags & HAS_REVIEW_ID != 0, time, level, preference)
+        kept[repeats] = False
+        counts = {"kept": [int(kept.sum())], "repeats": [len(repeats)], "later": [later]}
+        yield Packet("counts", bucket, pa.table(counts))
+        if not kept.any():
+            return
+
+        lengths = np.bincount(item[kept], minlength=len(ids))
+        rated = np.flatnonzero(lengths)
+        origin = np.where(is_metadata, np.uint8(labels.FROM_METADATA), np.uint8(labels.FROM_COLUMN))
+        for coded in (category, title):
+            coded.codes[~(kept | is_metadata)] = -1
+        titles = labels.choose_label(item, len(ids), title, origin).take(rated)
+        origin[flags & WEAK_CATEGORY != 0] = labels.FROM_FILE_NAME
+        categories = labels.choose_label(item, len(ids), category, origin).take(rated)
+        items = {"item_id": ids.take(rated), "category": categories.fill_null(labels.UNCATEGORISED)}
+
+        levels, times = order_ratings(item[kept], hashes, time[kept], level[kept], self.seed)
+        offsets = offsets_of(lengths[rated])
+        ratings = self.reading.scale.values.astype(np.float32)[levels]
+        lists = {"ratings": ragged(ratings, offsets), "times": ragged(pa.array(times, TIME), offsets)}
+        yield Packet("sequences", bucket, SEQUENCES.build(items | lists))
+        details = {
+            "title": titles,
+            "hash": hashes[rated],
+            "first_time": pa.array(times[offsets[:-1]], TIME),
+            "last_time": pa.array(times[offsets[1:] - 1], TIME),
+            "levels": ragged(levels, offsets),
+        }
+        yield Packet("histories", bucket, pa.table(items | details))
+        sizes = pa.table({"category": items["category"], "windowed": np.minimum(lengths[rated], self.window)})
+        yield Packet(
+            "sizes", bucket, sizes.group_by("category", use_threads=False).aggregate([("windowed", "sum")])
+        )
+
+
+def _batch_of(block: pa.Table) -> str:
+    return str(block.schema.metadata[b"batch"].decode())

@@ -1,0 +1,120 @@
+"""Starting Spark quietly, or joining the one that spark-submit started."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from persuasion_core.errors import PersuasionError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+# Each applies only where the user has set nothing.
+DEFAULTS = {
+    "spark.app.name": "persuasion",
+    "spark.log.level": "FATAL",
+    "spark.ui.showConsoleProgress": "false",
+    # The plans are tiny and fixed, and their rows few and large: planning tricks only cost time.
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.parquet.columnarReaderBatchSize": "256",
+    "spark.shuffle.compress": "false",
+}
+LOCAL_DEFAULTS = {
+    "spark.ui.enabled": "false",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+}
+
+
+def is_local_master(master: str | None) -> bool:
+    """Whether the executors are threads of the driver's JVM."""
+    return (master or "local").partition("[")[0] == "local"
+
+
+def start_session() -> "SparkSession":
+    """The active session, or a new one that keeps every setting it was given."""
+    from pyspark import SparkConf, SparkContext
+    from pyspark.sql import SparkSession
+
+    if active := SparkSession.getActiveSession():
+        return active
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        SparkContext._ensure_initialized()
+        conf = SparkConf()
+    else:
+        _launch_jvm()
+        # PySpark launches the JVM as if for its shell, which chooses these two.
+        conf = SparkConf().setAll(
+            [(key, DEFAULTS[key]) for key in ("spark.app.name", "spark.ui.showConsoleProgress")]
+        )
+    local = is_local_master(conf.get("spark.master"))
+    for key, value in (DEFAULTS | (LOCAL_DEFAULTS if local else {})).items():
+        conf.setIfMissing(key, value)
+    if local:
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _launch_jvm() -> None:
+    from pyspark import SparkContext
+
+    # `make` links a Java runtime into the environment when the machine has none.
+    os.environ["PATH"] = os.pathsep.join(
+        [os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)]
+    )
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which(str(Path(home, "bin", "java")) if home else "java"):
+        where = f"JAVA_HOME is {home}, which has no bin/java" if home else "none is on the PATH"
+        raise PersuasionError(
+            f"Spark needs Java 17 or later, and {where}. Install it, for example with "
+            "`apt install default-jre-headless` or `conda install -c conda-forge openjdk=17`."
+        )
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    with tempfile.TemporaryFile() as log:
+        try:
+            with _output_to(log.fileno()):
+                SparkContext._ensure_initialized()
+        except RuntimeError:
+            log.seek(0)
+            said = " ".join(log.read(400).decode(errors="replace").split())
+            raise PersuasionError(
+                f"Spark did not start. It needs Java 17 or later. Java said: {said}"
+            ) from None
+
+
+@contextmanager
+def _output_to(descriptor: int) -> Iterator[None]:
+    """A process started in here keeps writing to `descriptor`, and this one does not."""
+    if os.environ.get("PERSUASION_DEBUG"):
+        yield
+        return
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        for stream in saved:
+            os.dup2(descriptor, stream)
+        yield
+    finally:
+        for stream, original in saved.items():
+            os.dup2(original, stream)
+            os.close(original)
+
+
+def task_progress() -> tuple[int, int]:
+    """How many tasks of Spark's running stages are done, and how many they have. Zeros if none is running."""
+    context = getattr(
+        getattr(sys.modules.get("pyspark"), "SparkContext", None), "_active_spark_context", None
+    )
+    # Spark may be starting or stopping on another thread, and a progress bar must not fail a run.
+    with suppress(Exception):
+        tracker = context.statusTracker()  # type: ignore[union-attr]
+        stages = [tracker.getStageInfo(stage) for stage in tracker.getActiveStageIds()]
+        return sum(stage.numCompletedTasks for stage in stages), sum(stage.numTasks for stage in stages)
+    return 0, 0

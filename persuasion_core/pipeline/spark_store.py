@@ -1,0 +1,64 @@
+"""A lake at any URI that Spark can reach, written and read by Spark's own Parquet code."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import cast
+
+import pyarrow as pa
+from pyspark.sql import functions as F
+
+from persuasion_core.hadoop import escape_glob
+from persuasion_core.lake.log import Log
+from persuasion_core.lake.tables import TABLES
+from persuasion_core.pipeline.blocks import SLICES
+from persuasion_core.pipeline.flow import Flow, Packet, Step
+from persuasion_core.pipeline.spark_flow import SparkEngine, SparkFlow
+from persuasion_core.pipeline.spark_inputs import in_tables
+from persuasion_core.pipeline.store import Staged, receipt
+from persuasion_core.pipeline.wire import WIRE_DDL
+
+
+class SparkStore:
+    """See `Store`."""
+
+    def __init__(self, engine: SparkEngine, log: Log) -> None:
+        self.engine, self.log = engine, log
+
+    def stage(self, blocks: Flow, folder: str) -> Staged:
+        kept = cast(SparkFlow, blocks).keep()
+        writer = kept.only("rows", "refused").frame().write.option("compression", "none")
+        writer.option("parquet.enable.dictionary", "false").parquet(f"{self.log.root}/{folder}")
+        tallies = kept.only("tally").collect()
+        self.engine.release()
+        return Staged(self.log.parts(folder), tallies)
+
+    def buckets(self, files: Sequence[str], step: Step, count: int) -> Flow:
+        frame = self.engine.spark.read.schema(WIRE_DDL).parquet(*self._uris(files))
+        return SparkFlow(self.engine, frame).group(step, count, SLICES)
+
+    def write(self, flow: Flow, folder: str) -> Flow:
+        def with_receipts(packets: Iterable[Packet]) -> Iterator[Packet]:
+            for packet in packets:
+                yield packet
+                if packet.kind in TABLES:
+                    yield receipt(packet.kind, len(packet.rows))
+
+        kept = cast(SparkFlow, flow).map(with_receipts).keep()
+        receipts = [packet.rows.to_pylist()[0] for packet in kept.only("written").collect()]
+        for name in sorted({row["table"] for row in receipts if row["rows"]}):
+            table = TABLES[name]
+            frame = kept.only(name).rows(table.schema)
+            if "item_id" in table.schema.names:
+                frame = frame.sortWithinPartitions("item_id")
+            frame.write.option("parquet.block.size", 8 << 20).parquet(f"{self.log.root}/{folder}/{name}")
+        return SparkFlow(self.engine, kept.frame().where(~F.col("kind").isin(*TABLES)))
+
+    def read(
+        self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
+    ) -> Flow:
+        frame = self.engine.spark.read.parquet(*self._uris(files)).select(*columns)
+        return SparkFlow(
+            self.engine, frame, lambda batches: (p for rows in in_tables(batches) for p in step(rows))
+        )
+
+    def _uris(self, files: Sequence[str]) -> list[str]:
+        return [escape_glob(f"{self.log.root}/{path}") for path in files]

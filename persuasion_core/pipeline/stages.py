@@ -1,0 +1,69 @@
+"""The stages that the job and `analyze` share, from ordered ratings to finished tables."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from persuasion_core.errors import InputError, PersuasionError
+from persuasion_core.ingest.review import Reading
+from persuasion_core.lake.commit import Counts
+from persuasion_core.pipeline.aggregates import assemble, summarise
+from persuasion_core.pipeline.clock import Clock
+from persuasion_core.pipeline.fits import fit_categories
+from persuasion_core.pipeline.flow import Flow, Packet, gathered, rows_of
+from persuasion_core.pipeline.sample import Sampler
+from persuasion_core.pipeline.scores import Scorer
+from persuasion_core.scale import Scale
+from persuasion_core.settings import Settings
+
+
+class Tables(NamedTuple):
+    """The `items` packets, the `current` ones that `changes` needs, and the two small tables."""
+
+    items: Flow
+    current: Flow
+    categories: pa.Table
+    curves: pa.Table
+
+
+def count_records(reading: Reading, packets: Sequence[Packet]) -> Counts:
+    """Add up the buckets' `counts`, and stop unless every record is accounted for."""
+    rows = rows_of(packets, "counts")
+    kept, repeats, later = (pc.sum(column).as_py() for column in rows.columns) if rows else (0, 0, 0)
+    counts = Counts(
+        reading.records, kept, repeats + reading.copied, later, dict(reading.rejected.most_common())
+    )
+    found = counts.kept + counts.repeats + counts.later + counts.n_rejected
+    if found != counts.records:
+        raise PersuasionError(
+            f"The inputs hold {counts.records:,} records, but {found:,} were accounted for."
+        )
+    if not kept:
+        raise InputError(f"All {later:,} ratings are later than the as-of day.")
+    return counts
+
+
+def fit_and_score(
+    histories: Flow,
+    notes: Sequence[Packet],
+    buckets: int,
+    cores: int,
+    scale: Scale,
+    settings: Settings,
+    clock: Clock,
+) -> Tables:
+    """Fit each category on its sample, then both models to every item, a bucket of items at a time."""
+    with clock.stage("fitting"):
+        sampler = Sampler.of(gathered(notes, "sizes"), settings, scale.levels)
+        fits = fit_categories(histories, sampler, cores)
+    with clock.stage("scoring"):
+        groups = min(len(fits), buckets, cores)
+        herding, cascade = [fit.herding for fit in fits], [fit.cascade for fit in fits]
+        scorer = Scorer(sampler.categories, herding, cascade, scale, settings, groups)
+        scored = histories.group(scorer, buckets).keep()
+        summaries = scored.only("tallies").group(partial(summarise, scale=scale), groups).collect()
+        categories, curves, ranker = assemble(summaries, sampler.categories, fits, scale)
+    return Tables(scored.only("scored").map(ranker), scored.only("current"), categories, curves)

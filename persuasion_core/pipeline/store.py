@@ -1,0 +1,117 @@
+"""How executors write to the lake and read from it."""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+
+from persuasion_core.lake.parquet import parquet_bytes, write_local
+from persuasion_core.lake.tables import TABLES
+from persuasion_core.pipeline.blocks import SLICES
+from persuasion_core.pipeline.flow import Engine, Flow, Packet, Step
+from persuasion_core.pipeline.wire import WIRE, from_wire, to_wire
+
+_FILE_BYTES = 64 << 20
+_ROW_GROUPS = 32
+
+
+class Staged(NamedTuple):
+    """A batch's files with their sizes, and the `tally` packets of its sources."""
+
+    files: dict[str, int]
+    tallies: list[Packet]
+
+
+class Store(Protocol):
+    """Paths are relative to the lake."""
+
+    def stage(self, blocks: Flow, folder: str) -> Staged:
+        """Keep a batch of parsed blocks for this run and later ones."""
+
+    def buckets(self, files: Sequence[str], step: Step, count: int) -> Flow:
+        """Apply `step` to each of `count` buckets of staged blocks."""
+
+    def write(self, flow: Flow, folder: str) -> Flow:
+        """Write each packet whose kind is a table's name, and put a `written` receipt in its place."""
+
+    def read(
+        self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
+    ) -> Flow:
+        """Apply `step` to parts of a table."""
+
+
+def receipt(table: str, rows: int, path: str = "", size: int = 0) -> Packet:
+    """Word that some rows were written, and to which file if that is known."""
+    return Packet("written", 0, pa.table({"table": [table], "rows": [rows], "path": [path], "size": [size]}))
+
+
+class DiskStore:
+    """A lake on a disk that every executor mounts. Arrow reads and writes it, so no row enters the JVM."""
+
+    def __init__(self, engine: Engine, root: str) -> None:
+        self.engine, self.root = engine, root
+
+    def stage(self, blocks: Flow, folder: str) -> Staged:
+        root = self.root
+
+        def save(waiting: list[pa.RecordBatch]) -> Packet:
+            # A retried task writes new files. Only those with a receipt count.
+            path = f"{folder}/part-{uuid.uuid4().hex}.parquet"
+            rows = pa.Table.from_batches(sorted(waiting, key=lambda row: row["key"][0].as_py()))
+            content = parquet_bytes(rows, -(-len(rows) // _ROW_GROUPS))
+            write_local(f"{root}/{path}", content)
+            return receipt("staged", len(rows), path, content.size)
+
+        def step(packets: Iterable[Packet]) -> Iterator[Packet]:
+            waiting, size = [], 0
+            for packet in packets:
+                if packet.kind == "tally":
+                    yield packet
+                    continue
+                waiting.append(to_wire([packet]))
+                size += waiting[-1].nbytes
+                if size > _FILE_BYTES:
+                    yield save(waiting)
+                    waiting, size = [], 0
+            if waiting:
+                yield save(waiting)
+
+        packets = blocks.map(step).collect()
+        receipts = [packet.rows.to_pylist()[0] for packet in packets if packet.kind == "written"]
+        files = {row["path"]: row["size"] for row in receipts}
+        return Staged(files, [packet for packet in packets if packet.kind == "tally"])
+
+    def buckets(self, files: Sequence[str], step: Step, count: int) -> Flow:
+        # The staged files are sorted by key, so reading a range from each of them is the shuffle.
+        paths, width = [f"{self.root}/{path}" for path in files], SLICES // count
+
+        def produce(bucket: int) -> Iterable[Packet]:
+            wanted = (pc.field("key") >= bucket * width) & (pc.field("key") < (bucket + 1) * width)
+            return step(from_wire(ds.dataset(paths, WIRE).to_table(filter=wanted, use_threads=False)))
+
+        return self.engine.spread(produce, count)
+
+    def write(self, flow: Flow, folder: str) -> Flow:
+        root = self.root
+
+        def step(packets: Iterable[Packet]) -> Iterator[Packet]:
+            for packet in packets:
+                if packet.kind not in TABLES:
+                    yield packet
+                elif len(packet.rows):
+                    path = f"{folder}/{packet.kind}/part-{packet.key:05d}.parquet"
+                    content = parquet_bytes(packet.rows, TABLES[packet.kind].row_group_rows)
+                    write_local(f"{root}/{path}", content)
+                    yield receipt(packet.kind, len(packet.rows), path, content.size)
+
+        return flow.map(step)
+
+    def read(
+        self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
+    ) -> Flow:
+        paths = [f"{self.root}/{path}" for path in files]
+        return self.engine.spread(lambda part: step(pq.ParquetFile(paths[part]).read(columns)), len(paths))

@@ -1,0 +1,120 @@
+"""Every setting of a run, as one validated, frozen object."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import Field, dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from persuasion_core.cascade.settings import CascadeSettings
+from persuasion_core.errors import InputError
+from persuasion_core.herding.settings import HerdingSettings
+from persuasion_core.ingest.settings import InputSettings, ScaleSettings
+
+
+@dataclass(frozen=True)
+class SampleSettings:
+    """The sample on which a category's shared parameters are fitted."""
+
+    ratings: int = field(
+        default=250_000,
+        metadata={
+            "description": "About how many ratings of each category to fit its shared parameters on.",
+            "ge": 1_000,
+            "le": 20_000_000,
+        },
+    )
+
+
+@dataclass(frozen=True)
+class LakeSettings:
+    """How one run follows another."""
+
+    change: float = field(
+        default=0.05,
+        metadata={"description": "How far an intrinsic score must move to be listed in `changes`.", "ge": 0},
+    )
+    keep_runs: int = field(default=14, metadata={"description": "How many runs `prune` keeps.", "ge": 1})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Make one with `Settings.of({"cascade.max_reads": 30})` or `Settings.load("conf/xie.toml")`."""
+
+    seed: int = field(
+        default=0,
+        metadata={
+            "description": "Fixes the order of ties, the samples and the shuffles.",
+            "ge": 0,
+            "le": 2**31,
+        },
+    )
+    input: InputSettings = field(default_factory=InputSettings)
+    scale: ScaleSettings = field(default_factory=ScaleSettings)
+    cascade: CascadeSettings = field(default_factory=CascadeSettings)
+    herding: HerdingSettings = field(default_factory=HerdingSettings)
+    sample: SampleSettings = field(default_factory=SampleSettings)
+    lake: LakeSettings = field(default_factory=LakeSettings)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Validate values given by dotted key, by section, or both."""
+        # Executors only unpickle settings, so they are spared this import.
+        from pydantic import TypeAdapter, ValidationError
+
+        known = dict(definitions())
+        nested: dict[str, Any] = {}
+        for key, value in _flatten(values):
+            if key not in known:
+                raise InputError(f"There is no setting {key!r}. Did you mean {_nearest(key, known)!r}?")
+            section, _, name = key.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[name] = value
+        try:
+            return TypeAdapter(cls).validate_python(nested)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key, why = ".".join(map(str, first["loc"][:2])), first["msg"].removeprefix("Value error, ")
+            found = "" if isinstance(first["input"], dict) else f" cannot be {first['input']!r}"
+            raise InputError(f"The setting {key}{found}: {why.rstrip('.')}.") from None
+
+    @classmethod
+    def load(cls, config: str | Path | None = None, overrides: Iterable[str] = ()) -> Self:
+        """Read a TOML file, then apply `KEY=VALUE` texts over it."""
+        try:
+            text = Path(config).read_text(encoding="utf-8-sig") if config else ""
+            values = dict(_flatten(tomllib.loads(text)))
+        except OSError as error:
+            raise InputError(f"{config}: {error.strerror}.") from None
+        except ValueError as error:
+            raise InputError(f"{config} is not a UTF-8 TOML file: {error}.") from None
+        for override in overrides:
+            key, equals, value = override.partition("=")
+            if not equals:
+                raise InputError(f"--set takes KEY=VALUE, such as cascade.max_reads=30, not {override!r}.")
+            values[key.strip()] = value.strip()
+        return cls.of(values)
+
+
+def definitions() -> Iterator[tuple[str, Field[Any]]]:
+    """Each setting's dotted key and its definition."""
+    defaults = Settings()
+    for outer in fields(Settings):
+        section = getattr(defaults, outer.name)
+        if is_dataclass(section):
+            yield from ((f"{outer.name}.{inner.name}", inner) for inner in fields(section))
+        else:
+            yield outer.name, outer
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _nearest(key: str, known: Iterable[str]) -> str:
+    spellings = {name.rpartition(".")[2]: name for name in known} | {name: name for name in known}
+    return spellings[difflib.get_close_matches(key, spellings, n=1, cutoff=0)[0]]
