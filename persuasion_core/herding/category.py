@@ -14,7 +14,7 @@ from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.verdict import MAX_STRENGTH_SE, judge, ramp
 from persuasion_core.histories import Histories
 
-_SHORT_C, _LONG_C = 2.0, 200.0
+_SHORT_C, _LONG_C = 2.0, 1000.0
 _THETA_SD = 0.5  # of an entry between categories
 _FULL_BORROWING_SE = 0.55
 _PARENT_ITEMS = 5.0
@@ -24,7 +24,7 @@ _PAPER = " Scores use the paper's estimator regardless, which finds influence ev
 
 
 def fit_overall(sample: Histories, settings: HerdingSettings, seed: int = 0) -> HerdingModel:
-    """The fit on a sample of all categories, which also chooses c. No step is random, so `seed` has no effect."""
+    """The fit on a sample of all categories, which also chooses c. Nothing is random: `seed` is unused."""
     blank = _blank(sample.n_levels)
     if len(sample) == 0:
         return replace(blank, c=None) if settings.estimator == "paper" else blank
@@ -74,7 +74,7 @@ def _fit_order(
         forward = OrderEquations(long_items, model.mean_mix, c)
     backward = OrderEquations(long_items, model.mean_mix, c, backward=True)
     ahead, behind = forward.influence(), backward.influence()
-    finding = judge(forward, backward, ahead.strength_se)
+    finding = judge(long_items, model.mean_mix, c, forward, ahead.strength_se)
 
     theta = ahead.theta
     if not is_overall and settings.estimator != "paper":
@@ -87,6 +87,8 @@ def _fit_order(
     return replace(
         model,
         c=float(c),
+        # A borrowed θ and trend are relative to the mix that they were fitted with.
+        mean_mix=model.mean_mix + (0 if is_overall else borrowing) * (parent.mean_mix - model.mean_mix),
         theta=theta,
         theta_se=ahead.theta_se,
         theta_reversed=theta_reversed,
@@ -103,7 +105,7 @@ def _fit_order(
 
 
 def _choose_c(sample: Histories, mean_mix: Floats) -> tuple[float, OrderEquations]:
-    """The short c unless the long one clearly fits better; between the two near a tie, so that nothing jumps."""
+    """The short c unless the long one clearly fits better. Near a tie c moves between them smoothly."""
     short, long = (OrderEquations(sample, mean_mix, c) for c in (_SHORT_C, _LONG_C))
     lean = ramp(long.gain() - short.gain(), 20.0, 60.0)
     c = _SHORT_C * (_LONG_C / _SHORT_C) ** lean
@@ -111,7 +113,7 @@ def _choose_c(sample: Histories, mean_mix: Floats) -> tuple[float, OrderEquation
 
 
 def _shrunk(theta: Floats, theta_se: Floats, toward: Floats) -> Floats:
-    """Pull each entry by its noise, but keep the strength, so that one category's herding is not another's."""
+    """Pull each entry by its noise. The strength stays, or one category's herding would be another's."""
     centring = np.eye(len(theta)) - 1 / len(theta)
     pull = centring @ ((toward - theta) * theta_se**2 / (theta_se**2 + _THETA_SD**2)) @ centring
     return theta + pull - centring * strength(pull) / strength(centring)

@@ -104,7 +104,13 @@ def _history_correlations(sample: Histories) -> list[Curve]:
         np.divide(y @ x, scale, out=correlation[j], where=scale > 0)
     known = ~np.isnan(correlation.T)
     return [
-        Curve("history_correlation", f"level {k + 1}", lengths[ok] * 1.0, correlation[ok, k], n_items[ok])
+        Curve(
+            "history_correlation",
+            f"level {k + 1}",
+            lengths[ok].astype(float),
+            correlation[ok, k],
+            n_items[ok],
+        )
         for k, ok in enumerate(known)
     ]
 

@@ -1,4 +1,4 @@
-"""One item's next ratings, and what a burst of injected ratings would do to them: Wang (2014), Figures 2B and 6."""
+"""An item's next ratings, and what injected ratings would do to them: Wang (2014), Figures 2B and 6."""
 
 from dataclasses import dataclass
 from numbers import Integral

@@ -6,6 +6,7 @@ subtracted in closed form. The equations then have mean zero whenever the order 
 are like, and they take one pass.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from persuasion_core.jit import kernel
 # mean: two in its share of life gone by, which take up items drifting apart, and one in the history's weight.
 _N_TERMS = len(TREND_SCALES)
 _N_EXTRA = _N_TERMS + 3
-_PATTERN_SD, _ENTRY_SD, _NUISANCE_SD = 3.0, 0.5, 1.0
+_PATTERN_SD, _ENTRY_SD, _NUISANCE_SD = 3.0, 0.25, 1.0
 _MAX_FREE_LEVELS = 5
 
 
@@ -34,12 +35,13 @@ class Estimate(NamedTuple):
     @property
     def se(self) -> float:
         """Clustered by item. That collapses when there are few items, so the model's own is a floor."""
-        return float(np.sqrt(max(self.item_errors @ self.item_errors, self.model_variance)))
+        return float(np.sqrt(max(float(self.item_errors @ self.item_errors), self.model_variance)))
 
-    def minus(self, other: "Estimate", times: float = 1.0) -> "Estimate":
-        """The difference of two estimates from the same items."""
-        floor = max(self.model_variance, times**2 * other.model_variance)
-        return Estimate(self.value - times * other.value, self.item_errors - times * other.item_errors, floor)
+
+def weighted_sum(weights: Sequence[float], estimates: Sequence[Estimate]) -> Estimate:
+    """Combine estimates from the same items. Their item errors carry the correlation between them."""
+    values, errors, variances = (np.array(column) for column in zip(*estimates, strict=True))
+    return Estimate(float(weights @ values), weights @ errors, float(np.max(np.square(weights) * variances)))
 
 
 class Influence(NamedTuple):
@@ -103,7 +105,7 @@ class OrderEquations:
         return Influence(
             theta=fit[:, :n_levels] * (1 - (noise / signal) ** 2 if signal > abs(noise) else 0.0),
             theta_se=np.sqrt(np.maximum((errors**2).sum(axis=0), np.diag(model))).reshape(n_levels, n_levels),
-            strength_se=Estimate(0.0, errors @ diagonal, diagonal @ model @ diagonal).se,
+            strength_se=Estimate(0.0, errors @ diagonal, float(diagonal @ model @ diagonal)).se,
         )
 
     def parts(self) -> tuple[Estimate, Estimate]:

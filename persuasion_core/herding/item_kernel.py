@@ -69,7 +69,7 @@ def _split(
     levels: NDArray[np.uint8], first: int, length: int,
     table: Floats, divisor: Floats, blocks: Floats, work: Floats, out: Floats,
 ) -> int:  # fmt: skip
-    """Count each block's ratings and set its odds. Raw counts never settle, so there a block is one rating."""
+    """Count each block's ratings and set its odds. Raw counts never settle, so each rating is a block."""
     row = start = 0
     for k in range(len(table)):
         work[_TOTALS, k] = 0.0
@@ -188,7 +188,8 @@ def _invert(work: Floats) -> None:
 
 @subkernel
 def _look_back(
-    levels: NDArray[np.uint8], first: int, length: int, n_blocks: int, blocks: Floats, work: Floats, out: Floats
+    levels: NDArray[np.uint8], first: int, length: int,
+    n_blocks: int, blocks: Floats, work: Floats, out: Floats,
 ) -> None:  # fmt: skip
     """Compare the ratings with the fit."""
     n_levels = work.shape[1]
@@ -218,10 +219,10 @@ def _look_ahead(
     length: int, horizon: float, table: Floats, divisor: Floats, blocks: Floats, work: Floats, out: Floats
 ) -> None:
     """Score the first rating, the next one, and the expected path over the horizon in three strides."""
-    top = len(table) - 1
+    top, row = len(table) - 1, blocks.shape[1] - 1
     for k in range(top + 1):
-        blocks[_ODDS, 0, k], blocks[_COUNTS, 0, k] = 1.0, 0.0
-    mean = out[INTRINSIC] = _predict(blocks, _ODDS, 0, work)
+        blocks[_ODDS, row, k], blocks[_COUNTS, row, k] = 1.0, 0.0
+    mean = out[INTRINSIC] = _predict(blocks, _ODDS, row, work)
     for k in range(top + 1):
         out[SPREAD] += work[_P, k] * (k - mean) * (k - mean)
         work[_GRADIENT, k] = work[_P, k] * (k - mean)
@@ -232,13 +233,13 @@ def _look_ahead(
                 out[MU + top + 1 + k * top + j] = work[_MATRIX + k, j]
     start, size = float(length), 1.0
     for stride in range(4):
-        _add_block(table, divisor, start, size, blocks, np.int64(0), work)
+        _add_block(table, divisor, start, size, blocks, row, work)
         if stride == 0:
-            out[PRESENT] = _predict(blocks, _UNHERDED_ODDS, 0, work)
-        mean = _predict(blocks, _ODDS, 0, work)
+            out[PRESENT] = _predict(blocks, _UNHERDED_ODDS, row, work)
+        mean = _predict(blocks, _ODDS, row, work)
         if stride > 0:
             out[FUTURE] += mean * size / horizon
             start += size
         size = horizon * (2 * stride + 1) / 9
         for k in range(top + 1):
-            blocks[_COUNTS, 0, k] = size * work[_P, k]
+            blocks[_COUNTS, row, k] = size * work[_P, k]

@@ -12,6 +12,8 @@ from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.histories import Histories
 
 _Z_95 = 1.959964
+# In simulations, a strength of 1 stretches distances by about a third.
+_STRETCH, _MAX_DOUBT = 0.35, 0.6
 
 
 def score_items(
@@ -33,7 +35,10 @@ def score_items(
 
     # Undoing the trend is a long step back to the first reviewer, and the trend is only estimated.
     trend_variance = np.einsum("is,ist,it->i", fit.age, of_category("trend_covariance"), fit.age)
-    margin = _Z_95 * np.sqrt(fit.variance + fit.spread**2 * trend_variance)
+    # Herding that the data could not measure would have stretched each item's distance from the mean.
+    doubt = np.array([min(model.herding_strength_se or _MAX_DOUBT, _MAX_DOUBT) for model in models])
+    stretch = _STRETCH * doubt[categories] * fit.age[:, 0] * (fit.fitted - of_category("bayes_mean"))
+    margin = _Z_95 * np.sqrt(fit.variance + fit.spread**2 * trend_variance + stretch**2)
     recent = recent_shift(fit, of_category("recency"))
     return {
         "extrinsic_score": fit.mean,

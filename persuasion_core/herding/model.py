@@ -84,7 +84,7 @@ def strength(theta: Floats) -> float:
 
 def centred_levels(n_levels: int) -> Floats:
     """Each level's distance from the middle of the scale: the direction of better quality in the logits."""
-    return np.arange(n_levels) - (n_levels - 1) / 2
+    return np.arange(n_levels, dtype=np.float64) - (n_levels - 1) / 2
 
 
 def history_divisor(c: float | None) -> tuple[float, float]:

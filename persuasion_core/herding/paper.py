@@ -16,7 +16,7 @@ _MAX_STEPS, _TOLERANCE = 100, 1e-7
 
 
 class PaperFit(NamedTuple):
-    """The minimiser of `objective`: minus the log-likelihood, plus ridge / 2 times each parameter's square."""
+    """The minimiser of `objective`: minus the log-likelihood, plus ridge / 2 times the sum of squares."""
 
     theta: Floats
     mu: Floats
@@ -72,8 +72,11 @@ def _derivatives(
     cross: Floats,
     curvature: Floats,
 ) -> float:
-    """Minus the log-likelihood. With z = [counts, 1] and W a rating's covariance, it also sums each item's
-    residual ⊗ z into `gradient` and W ⊗ z into `cross`, and everyone's W ⊗ counts ⊗ counts into `curvature`."""
+    """Minus the log-likelihood, and its derivatives.
+
+    With z = [counts, 1] and W a rating's covariance, each item's residual ⊗ z is summed into `gradient` and
+    its W ⊗ z into `cross`. Every item's W ⊗ counts ⊗ counts goes into `curvature`.
+    """
     size, n_levels = theta.shape
     chunk, loss = 512, 0.0
     z, p, w = np.ones((n_levels + 1, chunk)), np.ones((size, chunk)), np.ones(chunk)

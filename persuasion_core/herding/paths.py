@@ -28,12 +28,14 @@ class Futures:
         fit, size = posterior(histories, [model], details=True), model.n_levels - 1
         mode = fit.mu.T[:, :, None]
         self.mu = np.repeat(mode, n_paths, axis=2)
+        tilt, drift = self.values[:, None, None], np.sqrt(model.drift_variance)
+        # Drift is measured just past the end of a history. As the history doubles, as much again builds up.
+        self.later_drift = tilt * rng.normal(0, 2 * drift, self.mu.shape[1:])
         if model.c is None:
             return  # The paper takes μ as known.
         root = np.linalg.cholesky(fit.covariance.reshape(-1, size, size))
         self.mu[:-1] += (root @ rng.standard_normal((len(histories), size, n_paths))).transpose(1, 0, 2)
-        tilt = self.values[:, None, None]
-        self.mu += tilt * rng.normal(0, np.sqrt(model.drift_variance), self.mu.shape[1:])
+        self.mu += tilt * rng.normal(0, drift, self.mu.shape[1:])
 
         # Scatter in the logits drags the mean toward the middle of the scale. Tilt it back, and on to where
         # the item's recent ratings point, so that the paths centre on `forecast_score`.
@@ -52,7 +54,8 @@ class Futures:
 
     def chances(self, counts: Floats, step: float) -> Floats:
         """The next rating's distribution after `step` more real ratings, when `counts` are on show."""
-        return softmax(self.mu + self._offsets(counts, step), axis=0)
+        mu = self.mu + self.later_drift * (step / (step + self.lengths))
+        return softmax(mu + self._offsets(counts, step), axis=0)
 
     def run(self, horizon: int, counts: Floats) -> Iterator[tuple[NDArray[np.int64], Floats]]:
         """Each step's ratings and their expected values. Every run uses the same random numbers."""
@@ -68,7 +71,7 @@ class Futures:
             yield ratings, self.mean(chances)
 
     def _offsets(self, counts: Floats, step: float) -> Floats:
-        """Injected ratings enter the history but do not age the item: the trend is not known to be influence."""
+        """Injected ratings enter the history but do not age the item: the trend may not be influence."""
         model, shown = self.model, counts.sum(axis=0)
         slope, intercept = history_divisor(model.c)
         history = counts if model.c is None else counts - shown * model.mean_mix[:, None, None]

@@ -67,10 +67,10 @@ def posterior(
     scores = results.T[: layout.RECENT].copy()
     scores[: layout.VARIANCE] += 1
     scores[layout.FITTED :] += 1
-    recent, *rest = np.split(results, [layout.RECENT, layout.AGE, *ends[:-1]], axis=1)[1:]
     log_decay = np.log(0.5) / np.array(HALF_LIVES)
     weight = np.expm1(lengths[:, None] * log_decay) / np.expm1(log_decay)
-    return Posterior(*scores, recent / (weight + _RECENT_SHRINKAGE), *rest)
+    results[:, layout.RECENT : layout.AGE] /= weight + _RECENT_SHRINKAGE
+    return Posterior(*scores, *np.split(results, [layout.RECENT, layout.AGE, *ends[:-1]], axis=1)[1:])
 
 
 def shifted(score: Floats, shift: Floats, n_levels: int) -> Floats:

@@ -17,9 +17,11 @@ from persuasion_core.herding.posterior import Posterior, posterior
 from persuasion_core.histories import Histories
 
 # A fixed number, because a stopping rule would make scores jump when it changed.
-_PASSES = 4
+_PASSES = 5
 _PARENT_ITEMS = 8.0  # the parent's covariance counts as this many well-known items
 _TREND_TILT_SD, _TREND_LEVEL_SD = 0.2, 0.1
+# Some trends are nil and some large, so the data weigh these multiples of the trend's prior variance.
+_PRIOR_SIZES = np.array([[0.02], [0.1], [0.5], [2.5]])
 _DRIFT_LENGTH = 300.0
 _N_TERMS = len(TREND_SCALES)
 
@@ -48,18 +50,26 @@ def _step_trend(
     """Only changes within an item count: long-lived items are no random sample of a category's."""
     n_levels = model.n_levels
     mix = softmax(fit.mu + fit.age @ model.trend.T)
-    variance = mix[:, :, None] * (np.eye(n_levels) - mix[:, None, :])
-    information = np.tensordot(variance, gram, (0, 0)).transpose(0, 2, 1, 3).reshape(model.trend.size, -1)
+    spread = mix[:, :, None] * (np.eye(n_levels) - mix[:, None, :])
+    information = np.tensordot(spread, gram, (0, 0)).transpose(0, 2, 1, 3).reshape(model.trend.size, -1)
     tilt = centred_levels(n_levels) * 2 / (n_levels - 1)
     prior = _TREND_TILT_SD**2 * np.outer(tilt, tilt) + _TREND_LEVEL_SD**2 * np.eye(n_levels)
-    precision = np.kron(np.linalg.inv(prior), np.eye(_N_TERMS))
-    inverse = np.linalg.inv(information + precision)
-    step = inverse @ (weights @ fit.trend_gradient - precision @ (model.trend - parent.trend).ravel())
+    centring = np.eye(n_levels) - 1 / n_levels
+    root = np.kron(centring @ np.linalg.cholesky(prior), np.eye(_N_TERMS))
+    # Along these axes the prior and the information are both diagonal.
+    precision, axes = np.linalg.eigh(root.T @ information @ root)
+    axes, precision = root @ axes, np.maximum(precision, 0)
+    scores = weights[:, None] * fit.trend_gradient @ axes
+    evidence = scores.sum(axis=0) + (model.trend - parent.trend).ravel() @ information @ axes
+    variances = _PRIOR_SIZES / (1 + _PRIOR_SIZES * precision)
+    chances = softmax((variances * evidence**2 + np.log(variances / _PRIOR_SIZES)).sum(axis=1) / 2)
+    variance = chances @ variances
+    step = (parent.trend - model.trend).ravel() + axes @ (variance * evidence)
     step /= max(1.0, np.abs(step).max())
 
-    scores = weights[:, None] * fit.trend_gradient
-    centring = np.kron(np.eye(n_levels) - 1 / n_levels, np.eye(_N_TERMS)) @ inverse
-    covariance = centring @ (scores.T @ scores + precision) @ centring.T
+    # The clustered noise of the data, and the part of the prior's doubt that they leave.
+    noise = variance[:, None] * (scores.T @ scores) * variance
+    covariance = axes @ (noise + np.diag(variance * (1 - variance * precision))) @ axes.T
     slope = np.kron(centred_levels(n_levels) / np.sum(centred_levels(n_levels) ** 2), np.eye(_N_TERMS))
     return replace(
         model,

@@ -98,7 +98,7 @@ def typical_mu(n_items: int, rng: np.random.Generator, n_levels: int = 5) -> Flo
 
 
 def typical_theta(n_levels: int = 5) -> Floats:
-    """Each rating invites its like, and high ratings invite high ones. On five levels its strength is 0.79."""
+    """Each level invites itself, and high ratings invite high ones. Its strength is 0.79 on five levels."""
     tilt = np.linspace(-2, 2, n_levels)
     return 0.8 * np.eye(n_levels) + 0.075 * np.outer(tilt, tilt)
 

@@ -2,28 +2,35 @@
 
 from typing import NamedTuple
 
-from persuasion_core.herding.influence import Estimate, OrderEquations
-from persuasion_core.herding.model import Verdict
+import numpy as np
+
+from persuasion_core.herding.influence import Estimate, OrderEquations, weighted_sum
+from persuasion_core.herding.model import Floats, Verdict
+from persuasion_core.histories import Histories
 
 MAX_STRENGTH_SE = 0.4
 _MIN_EFFECT = 0.25
 # The strength's first part is measured about twice as precisely as its second, so it counts for more.
 # The weights leave a typical θ at about its strength.
 _PART_WEIGHTS = (1.5, 0.45)
-# In simulations, pure herding reads a quarter as strong backward, so it is 4/3 of its excess.
-_HERDING_PER_EXCESS = 4 / 3
-# How fast the supported herding catches up with the estimated one, once the excess clears its threshold.
-_FADE_SLOPE = 3.0
+# In simulations, pure herding reads a quarter as strong backward, and pure drift up to an eighth weaker.
+_HERDING_PER_EXCESS, _EXCESS_PER_DRIFT = 4 / 3, 1 / 8
+# An effect counts in full once it is this far past its threshold.
+_FADE = 0.15
+# The reversed fit leans on each history's last ratings, which change every night. So the excess is a mean
+# over three cuts of each history, at lengths from this ladder, and most new ratings leave it as it was.
+_LADDER = np.unique(np.round(3 * 2 ** (np.arange(160) / 4))).astype(np.int64)
+_CUTS = 3
 
-_CAVEAT = " An unusual launch audience could look the same; there are too few ratings to rule it out."
-_LAUNCH = " The first ratings stand apart, but as a launch audience's do: they leave no lasting mark."
 _SENTENCES: dict[Verdict, str] = {
     "herding": "Early ratings steer later ones.",
-    "drift": "Ratings move together over time, as they do when quality changes or reviewers copy recent reviews.",
-    "both": "Early ratings steer later ones, and ratings also move together over time, as when quality changes.",
-    "none": "No order effect was found, though some forms of copying leave none.",
-    "too_little_data": "There are too few long histories to tell whether earlier ratings steer later ones.",
+    "drift": "Ratings move together over time. Changing quality does this, as does copying recent reviews.",
+    "both": "Early ratings steer later ones, and ratings also move together over time as quality might.",
+    "none": "No lasting order effect was found, though some forms of copying leave none.",
+    "too_little_data": "There are too few long histories to tell whether early ratings steer later ones.",
 }
+_MAYBE_LAUNCH = " An unusual launch audience could look the same, and these ratings cannot rule it out."
+_LAUNCH = " The first ratings stand apart, but in the way that an unusual launch audience's do."
 
 
 class Finding(NamedTuple):
@@ -34,30 +41,31 @@ class Finding(NamedTuple):
     share: float
 
 
-def judge(forward: OrderEquations, backward: OrderEquations, strength_se: float) -> Finding:
+def judge(
+    sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations, strength_se: float
+) -> Finding:
     """Drift looks the same with time reversed and herding does not, so the evidence is their difference."""
-    (tilt, rest), backward_parts = forward.parts(), backward.parts()
-    whole = _weighted(tilt, rest)
-    excess = whole.minus(_weighted(*backward_parts))
-    herding = min(_HERDING_PER_EXCESS * excess.value, _FADE_SLOPE * (excess.value - _threshold(excess)))
-    note = ""
-    if herding > 0:
-        launch, ruled_out = _launch(tilt.minus(backward_parts[0]), rest, forward.spreading())
-        herding *= 1 - launch
-        note = _LAUNCH if launch == 1 else "" if ruled_out else _CAVEAT
-    # Only herding has a mirror image to take out of the reversed fit.
-    drift = whole.minus(excess, _HERDING_PER_EXCESS if excess.value > 0 else 1.0)
+    tilt, rest = forward.parts()
+    excess_parts = _excess(sample, mean_mix, c)
+    whole, excess = weighted_sum(_PART_WEIGHTS, (tilt, rest)), weighted_sum(_PART_WEIGHTS, excess_parts)
+    drift = weighted_sum((1, -_HERDING_PER_EXCESS if excess.value > 0 else -1), (whole, excess))
+    needed = max(_MIN_EFFECT, 2 * excess.se + _EXCESS_PER_DRIFT * max(drift.value, 0))
+    belief, note = ramp(excess.value, needed, needed + _FADE), ""
+    if belief > 0:
+        launch, ruled_out = _launch(excess_parts[0], rest, forward.spreading())
+        belief *= 1 - launch
+        note = _LAUNCH if launch == 1 else "" if ruled_out else _MAYBE_LAUNCH
     drifts = drift.value > _threshold(drift)
 
-    verdict: Verdict
-    if strength_se > MAX_STRENGTH_SE:
+    verdict: Verdict = "both" if belief and drifts else "herding" if belief else "drift" if drifts else "none"
+    # An effect that is there, but that the noise will not assign to either cause, is not "none".
+    unassigned = verdict == "none" and not note and whole.value > _threshold(whole) and needed > _MIN_EFFECT
+    if strength_se > MAX_STRENGTH_SE or unassigned:
         verdict, note = "too_little_data", ""
-    elif herding > 0:
-        verdict = "both" if drifts else "herding"
-    else:
-        verdict = "drift" if drifts else "none"
+    herding = _HERDING_PER_EXCESS * excess.value
+    drifting = drift.value * ramp(drift.value, _MIN_EFFECT - _FADE, _MIN_EFFECT + _FADE)
     return Finding(
-        verdict, _SENTENCES[verdict] + note, herding / max(whole.value, herding) if herding > 0 else 0.0
+        verdict, _SENTENCES[verdict] + note, belief * herding / (herding + drifting) if belief else 0.0
     )
 
 
@@ -70,10 +78,12 @@ def _threshold(effect: Estimate) -> float:
     return max(_MIN_EFFECT, 2 * effect.se)
 
 
-def _weighted(tilt: Estimate, rest: Estimate) -> Estimate:
-    a, b = _PART_WEIGHTS
-    variance = a * a * tilt.model_variance + b * b * rest.model_variance
-    return Estimate(a * tilt.value + b * rest.value, a * tilt.item_errors + b * rest.item_errors, variance)
+def _excess(sample: Histories, mean_mix: Floats, c: float) -> list[Estimate]:
+    """Forward minus reversed, for each part of the strength."""
+    rung = np.searchsorted(_LADDER, sample.lengths, side="right") - 1
+    cuts = [sample.select(np.arange(len(sample)), stop=_LADDER[rung - back]) for back in range(_CUTS)]
+    fits = [OrderEquations(cut, mean_mix, c, backward).parts() for cut in cuts for backward in (False, True)]
+    return [weighted_sum([1 / _CUTS, -1 / _CUTS] * _CUTS, part) for part in zip(*fits, strict=True)]
 
 
 def _launch(excess: Estimate, rest: Estimate, spreading: Estimate) -> tuple[float, bool]:
@@ -83,11 +93,11 @@ def _launch(excess: Estimate, rest: Estimate, spreading: Estimate) -> tuple[floa
     level invites itself, and good and poor items spread apart by as much as the excess implies.
     """
     copied = rest.value / rest.se if rest.value > 0 else 0.0
-    shortfall = excess.minus(spreading)
+    shortfall = weighted_sum((1, -1), (excess, spreading))
     signs = (
         ramp(copied, 4.0, 2.5),
         ramp(shortfall.value / shortfall.se, 0.0, 1.0),
         ramp(shortfall.value / max(excess.value, excess.se), 0.05, 0.2),
     )
-    lasting = spreading.minus(excess, 0.6)
+    lasting = weighted_sum((1, -0.6), (spreading, excess))
     return min(signs), copied > 4 or lasting.value > 2 * lasting.se
