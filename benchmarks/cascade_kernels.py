@@ -18,10 +18,10 @@ Result = TypeVar("Result")
 
 def agreement(ratings: NDArray[np.uint8], max_reads: int) -> NDArray[np.float64]:
     """t[i, n] from its definition, for every rating but the first and n from 1."""
-    reads = range(1, max_reads + 1)
-    return np.array(
-        [[(ratings[max(i - n, 0) : i] == ratings[i]).mean() for n in reads] for i in range(1, len(ratings))]
-    )
+    seen = np.cumsum(np.append(0, ratings)[:, None] == np.arange(1, ratings.max() + 1), axis=0)
+    before, level = np.arange(1, len(ratings))[:, None], ratings[1:, None] - 1
+    read = np.minimum(before, np.arange(1, max_reads + 1))
+    return (seen[before, level] - seen[before - read, level]) / read
 
 
 def slsqp(ratings: NDArray[np.uint8], t: NDArray[np.float64], levels: int) -> float:
@@ -59,7 +59,7 @@ def measure(max_reads: int = 15) -> dict[str, float]:
     ours = theirs = 0.0
     shortfalls = []
     for histories in map(real_histories, ("tripadvisor", "imdb")):
-        for item in np.flatnonzero(histories.lengths >= 1000):
+        for item in np.flatnonzero(histories.lengths >= 1000).tolist():
             ratings, levels = histories.ratings(item), histories.n_levels
             fit, seconds = _best_time(partial(fit_cascade, ratings, levels, max_reads))
             ours += seconds
@@ -71,7 +71,7 @@ def measure(max_reads: int = 15) -> dict[str, float]:
         "fit_cascade_seconds": ours,
         "slsqp_seconds": theirs,
         "ratio": theirs / ours,
-        "worst_likelihood_shortfall": max(shortfalls),
+        "worst_likelihood_shortfall": float(max(shortfalls)),
     }
 
 

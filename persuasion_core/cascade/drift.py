@@ -12,8 +12,8 @@ from persuasion_core.histories import Histories
 
 Floats = NDArray[np.float64]
 BLOCK = 60
-SHORTEST = 4 * BLOCK  # with fewer blocks, shuffling within them removes drift too
-LARGEST_ERROR = 0.25
+SHORTEST = 2 * BLOCK
+LARGEST_ERROR = 0.5  # of a cautious standard error, about twice the spread seen in simulations
 LAGS = 600
 
 
@@ -25,20 +25,23 @@ def drift_share(sample: Histories, weights: Floats) -> float | None:
     long = sample.select(items, stop=sample.lengths[items] // BLOCK * BLOCK)
     lengths, chances = long.lengths, copy_chances(weights)
     blocks = Histories(long.levels, np.arange(0, len(long.levels) + 1, BLOCK), long.n_levels)
-    # Three rates at which pairs of ratings agree: anywhere in an item, within a block, and a few places apart.
+    # How often pairs of ratings agree: anywhere in an item, within a block, and a few places apart.
     far = np.average(_agreement(long.counts()), weights=lengths)
     block = _agreement(blocks.counts()).mean() - far
     near = np.average([_lag_agreement(long, k) for k in range(1, len(chances) + 1)], weights=chances) - far
 
+    # What `block` would be at this `near`, under a true cascade and under a steady drift.
+    lags, share = np.arange(1, len(chances) + 1), chances / chances.sum()
     rho = autocorrelations(chances, LAGS)
     rho_far = np.average(_mean_correlation(rho, lengths), weights=lengths)
-    rho_block = _mean_correlation(rho, np.array([BLOCK]))[0] - rho_far
-    rho_near = np.average(rho[1 : len(chances) + 1], weights=chances) - rho_far
-    cascade = near * rho_block / rho_near  # what `block` would be under a true cascade
-    noise = np.sqrt(far * (1 - far) * 2 / (len(long.levels) * BLOCK))
-    if noise >= LARGEST_ERROR * (near - cascade) or near <= 0:
+    cascade = (_mean_correlation(rho, np.array([BLOCK]))[0] - rho_far) / (share @ rho[lags] - rho_far)
+    # A steady drift parts two ratings by their distance squared, whose mean over a run of L is L(L + 1) / 6.
+    apart = (lengths + 1).sum() / (6 * (1 / lengths).sum())
+    drift = (apart - BLOCK * (BLOCK + 1) / 6) / (apart - share @ lags**2)
+    noise = np.sqrt(far * (1 - far) * (share @ share) / len(long.levels))
+    if near <= 0 or noise >= LARGEST_ERROR * near * (drift - cascade):
         return None
-    return float(np.clip((block - cascade) / (near - cascade), 0, 1))
+    return float(np.clip((block / near - cascade) / (drift - cascade), 0, 1))
 
 
 def _agreement(counts: NDArray[np.int64]) -> Floats:

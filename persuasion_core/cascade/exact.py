@@ -1,7 +1,7 @@
 """The second moments of a cascade under Equation 2 of Xie 2021, exact for any N.
 
-A rating copies the one k places back with chance φ[k] = Σ_{n ≥ k} γβ[n] / n, so it has the autocorrelations of
-an autoregression with those coefficients. Functions take one cascade or a row each.
+A rating copies the one k places back with chance φ[k] = Σ_{n ≥ k} γβ[n] / n, so it has the autocorrelations
+of an autoregression with those coefficients. Functions take one cascade or a row each.
 """
 
 import numpy as np

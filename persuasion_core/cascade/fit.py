@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from persuasion_core.cascade.parameters import check_whole
 from persuasion_core.cascade.rules import apply_rule
 from persuasion_core.cascade.settings import MOST_READS, Rule
-from persuasion_core.cascade.solver import BLOCK, fit_items
+from persuasion_core.cascade.solver import solve_items
 from persuasion_core.errors import InputError
 from persuasion_core.histories import MAX_LEVELS, MIN_LEVELS, Histories
-
-NO_PERSUASION = 1e-9  # a smaller γ is rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,56 +55,35 @@ def fit_cascade(ratings: ArrayLike, levels: int = 5, max_reads: int = 15) -> Cas
     """
     check_whole("levels", levels, MIN_LEVELS, MAX_LEVELS)
     check_whole("max_reads", max_reads, 1, MOST_READS)
-    if np.ndim(ratings) != 1:
-        raise InputError("Give one item's ratings as a flat list, oldest first.")
-    history = Histories.of([ratings], levels)
-    if len(history.levels) == 1:
-        alpha, shape = np.eye(levels)[history.levels[0]], np.full(max_reads, 1 / max_reads)
-        return CascadeFit(alpha, np.append(0.0, shape), 0.0, 0.0, 0.0)
-    fits = fit_histories(history, np.zeros(1, np.int64), max_reads)
-    beta = np.concatenate(([0.0], fits.shape[0]))
-    return CascadeFit(
-        fits.alpha[0],
-        beta,
-        float(fits.gamma[0]),
-        float(fits.log_likelihood[0]),
-        float(fits.optimality_gap[0]),
-    )
+    values, beta = _levels(ratings, levels), np.zeros(max_reads + 1)
+    if len(values) == 1:
+        beta[1:] = 1 / max_reads
+        return CascadeFit(np.eye(levels)[values[0]], beta, 0.0, 0.0, 0.0)
+    (row,) = solve_items(values, np.array([0]), np.array([len(values)]), int(levels), int(max_reads))
+    beta[1:] = row[levels:-4]
+    gamma, likelihood, _, gap = row[-4:].tolist()
+    return CascadeFit(row[:levels], beta, gamma, likelihood, gap)
+
+
+def _levels(ratings: ArrayLike, levels: int) -> NDArray[np.uint8]:
+    """The ratings counted from 0. Building `Histories` would take a quarter as long as a typical fit."""
+    try:
+        values = np.asarray(ratings)
+    except ValueError:
+        values = np.empty(())
+    if values.ndim != 1 or not len(values):
+        raise InputError("Give one item's ratings as a flat list with at least one rating, oldest first.")
+    if values.dtype.kind in "iu" and values.min() >= 1 and values.max() <= levels:
+        return (values - 1).astype(np.uint8, copy=False)
+    return Histories.of([values], levels).levels
 
 
 def fit_histories(histories: Histories, items: NDArray[np.int64], max_reads: int) -> Fits:
     """Fit the given items, each of which has at least two ratings."""
-    n_levels = int(histories.n_levels)
-    width = n_levels + max_reads
-    starts = histories.offsets[items]
-    out = np.empty((len(items), width + 3))
-    fit_items(
-        histories.levels,
-        starts,
-        histories.offsets[items + 1] - starts,
-        n_levels,
-        np.empty((width, BLOCK)),
-        np.empty((2, BLOCK)),
-        np.empty((width, width + 1)),
-        np.empty((4, width)),
-        np.empty(width),
-        np.empty(width),
-        np.empty(width),
-        np.empty(width, np.int64),
-        out,
-    )
-    own, copied = out[:, :n_levels], out[:, n_levels:width]
-    gamma = copied.sum(axis=1)
-    unswayed = gamma < NO_PERSUASION
-    copied[unswayed], gamma[unswayed] = 1.0, 0.0
-    return Fits(
-        alpha=own / own.sum(axis=1, keepdims=True),
-        shape=copied / copied.sum(axis=1, keepdims=True),
-        gamma=gamma,
-        log_likelihood=out[:, width],
-        ratio=np.where(unswayed, 0.0, np.maximum(2 * (out[:, width] - out[:, width + 1]), 0.0)),
-        optimality_gap=out[:, width + 2],
-    )
+    check_whole("max_reads", max_reads, 1, MOST_READS)
+    levels, offsets = histories.n_levels, histories.offsets
+    out = solve_items(histories.levels, offsets[items], offsets[items + 1], levels, max_reads)
+    return Fits(out[:, :levels], out[:, levels:-4], *out[:, -4:].T)
 
 
 def fittable(counts: NDArray[np.int64], min_ratings: int) -> NDArray[np.int64]:

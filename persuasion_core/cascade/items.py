@@ -28,7 +28,7 @@ def score_items(
 ) -> dict[str, NDArray[Any]]:
     """Score each item under `models[categories[item]]`, in levels 1..M.
 
-    An item that is not `fitted` takes its category's γ and β and a shrunk α. For it `gamma_low`, `gamma_high`,
+    An item that is not `fitted` takes its category's γ and β and a shrunk α. Its `gamma_low`, `gamma_high`,
     `gamma_p_value`, `log_likelihood` and `optimality_gap` do not apply and are NaN. Nothing else ever is.
     """
     pooled_gamma = np.array([model.gamma_pooled for model in models])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -133,7 +133,7 @@ def check_shares(name: str, values: ArrayLike) -> NDArray[np.float64]:
 
 def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:
     """Refuse anything but a whole number from `least` to `most`."""
-    if not (isinstance(value, Integral) and least <= int(value) <= most):
+    if not (isinstance(value, int | np.integer) and least <= value <= most):
         allowed = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
         raise InputError(f"{name} must be a whole number {allowed}; found {value!r}.")
 

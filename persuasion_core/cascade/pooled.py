@@ -2,8 +2,8 @@
 
 Take a rating's level indicators and subtract what copying predicts. Whatever α is, the rest agrees equally
 well, on average, with every earlier rating of the item. So its agreement with the rating j places back, minus
-its agreement with all earlier ones, has mean 0. Those N moment conditions are linear in φ, hold exactly at any
-length, and hold at φ = 0 for shuffled ratings.
+its agreement with all earlier ones, has mean 0. Those N moment conditions are linear in φ, hold exactly at
+any length, and hold at φ = 0 for shuffled ratings.
 """
 
 from typing import NamedTuple
@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persuasion_core.cascade.exact import copy_chances
+from persuasion_core.cascade.quadratic import solve_step
 from persuasion_core.cascade.shrinkage import LARGEST_GAMMA
-from persuasion_core.cascade.solver import solve_step
 from persuasion_core.cascade.uncertainty import critical_ratio
 from persuasion_core.histories import Histories
 from persuasion_core.jit import kernel
@@ -21,6 +21,7 @@ from persuasion_core.jit import kernel
 Floats = NDArray[np.float64]
 GROUPS = 64  # items are dealt into this many groups, whose spread gives a standard error clustered by item
 LARGEST_ERROR = 0.5
+DOUBT = 0.005  # the p-value under which a fit begins to leave its parent
 
 
 class Pooled(NamedTuple):
@@ -31,10 +32,10 @@ class Pooled(NamedTuple):
     information: Floats
 
     def toward(self, parent: Floats) -> Floats:
-        """The parent's weights unless these differ beyond noise; then ever more of these (James-Stein)."""
+        """The parent's weights unless these differ beyond noise, and from there smoothly more of these."""
         gap = copy_chances(self.weights - parent)
-        critical = critical_ratio(len(parent))
-        trust = 1 - critical / max(gap @ self.information @ gap, critical)
+        critical = critical_ratio(len(parent), DOUBT)
+        trust = 1 - (critical / max(float(gap @ self.information @ gap), critical)) ** 2
         return trust * self.weights + (1 - trust) * parent
 
 

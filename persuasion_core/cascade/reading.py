@@ -24,5 +24,5 @@ def identified(gamma: Floats | float, beta: Floats) -> tuple[Floats, Floats]:
 
 
 def mean_reads(beta: Floats) -> Floats:
-    """Σ nβ[n] (Xie 2021, Section 6.3), for β over 0..N or over 1..N with 1 added."""
+    """Σ nβ[n] (Xie 2021, Section 6.3) for β over 0..N. For β over 1..N, add 1."""
     return np.einsum("...n,n->...", beta, np.arange(beta.shape[-1], dtype=np.float64))

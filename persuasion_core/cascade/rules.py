@@ -12,7 +12,7 @@ TIE = 1e-9
 
 
 def apply_rule(alpha: ArrayLike, rule: Rule = "average") -> NDArray[np.float64]:
-    """A(α) in levels 1..M, for one α or a row each. A tied median or majority is the mean of the tied levels."""
+    """A(α) in levels 1..M, for one α or a row each. A tied median or majority is the tied levels' mean."""
     shares = np.asarray(alpha, np.float64)
     levels = np.arange(1.0, shares.shape[-1] + 1)
     if not (shares.min(initial=0) >= 0 and (abs(np.einsum("...m->...", shares) - 1) < 1e-6).all()):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from persuasion_core.cascade.sampling import Sampling
+from persuasion_core.cascade.sampling import LOGISTIC_VARIANCE, Sampling
 
 Floats = NDArray[np.float64]
 
@@ -12,7 +12,6 @@ KNOTS = np.append(0.0, np.linspace(0.025, 0.975, 20))
 WIDTHS = np.where(KNOTS > 0, 0.025, 0.0)
 BROAD_PRIOR = np.exp(-3 * KNOTS) / np.exp(-3 * KNOTS).sum()
 PARENT_ITEMS = 5  # the wider prior counts for this many items
-LOGISTIC_VARIANCE = np.pi**2 / 3
 LARGEST_GAMMA = 0.999
 
 
@@ -50,8 +49,10 @@ def fit_alpha_prior(counts: NDArray[np.int64], worth: Floats, parent: Floats) ->
     weight = worth / (worth + parent.sum())
     mean = weight @ shares + PARENT_ITEMS * parent / parent.sum()
     mean /= mean.sum()
-    # An item's shares vary about the mean by `between` + (1 − `between`) / worth of the most they could.
-    excess = ((shares - mean) ** 2).sum(axis=1) / (1 - mean @ mean) - 1 / worth
+    # An item's score varies about the mean by `between` + (1 − `between`) / worth of one rating's variance.
+    # Matching every level's spread instead would pull scores too far, since items differ mostly in score.
+    levels = np.arange(len(mean)) - mean @ np.arange(len(mean))
+    excess = (shares @ levels) ** 2 / (mean @ levels**2) - 1 / worth
     trust = weight**2
     between = (trust @ excess + PARENT_ITEMS / (1 + parent.sum())) / (trust @ (1 - 1 / worth) + PARENT_ITEMS)
     return mean * (1 / np.clip(between, 0.005, 0.9) - 1)

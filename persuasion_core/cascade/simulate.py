@@ -28,7 +28,7 @@ def simulate(
 ) -> NDArray[np.int64]:
     """One item's ratings as 1..M. The first is drawn from α unless given; an attack's replace honest ones."""
     ratings = fixed_ratings(length, cascade.levels, first, attack)
-    random = _generator(seed)
+    random = generator(seed)
     if cascade.opinion is None:
         _fill(
             ratings,
@@ -59,7 +59,7 @@ def simulate_items(
     Unless given, each α is drawn around a shop's J-shaped mix of `levels` ratings, and β is Beta(2, 2)-shaped
     over 1..15 reviews read.
     """
-    random, sizes = _generator(seed), np.asarray(lengths)
+    random, sizes = generator(seed), np.asarray(lengths)
     if sizes.ndim != 1 or sizes.dtype.kind not in "iu" or (sizes < 1).any():
         raise InputError("lengths must be a flat list of whole numbers, each at least 1.")
     reading = (
@@ -83,7 +83,8 @@ def simulate_items(
     return SimulatedItems(Histories(ratings - 1, offsets, opinions.shape[1]), opinions, reading, strengths)
 
 
-def _generator(seed: Seed) -> np.random.Generator:
+def generator(seed: Seed) -> np.random.Generator:
+    """The source of random numbers for a seed, or the one given."""
     if not isinstance(seed, np.random.Generator):
         check_whole("seed", seed, 0)
     return np.random.default_rng(seed)

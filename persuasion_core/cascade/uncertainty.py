@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from persuasion_core.cascade.exact import copy_chances
+from persuasion_core.cascade.exact import Z_95, copy_chances
 from persuasion_core.cascade.fit import Fits
 from persuasion_core.cascade.sampling import Sampling
 
@@ -35,20 +35,20 @@ def p_values(ratio: Floats, max_reads: int) -> Floats:
 
 
 @cache
-def critical_ratio(max_reads: int) -> float:
-    """The likelihood ratio whose p-value is 0.05."""
-    ratios = np.linspace(15, 2, 1301)
-    return float(np.interp(0.05, p_values(ratios, max_reads), ratios))
+def critical_ratio(max_reads: int, level: float) -> float:
+    """The likelihood ratio whose p-value is `level`."""
+    ratios = np.linspace(20, 2, 1801)
+    return float(np.interp(level, p_values(ratios, max_reads), ratios))
 
 
 def lower_bounds(fits: Fits) -> Floats:
     """The least γ that the likelihood ratio allows, taking the log-likelihood as quadratic in each lag.
 
     The cheapest way to lower γ takes the same amount off every lag that has it to give. The bound is above 0
-    exactly where the p-value is under 0.05.
+    where the p-value is under 0.05, except that a small N still needs the usual ratio of 3.84.
     """
     max_reads = fits.shape.shape[1]
-    critical = critical_ratio(max_reads)
+    critical = max(critical_ratio(max_reads, 0.05), Z_95**2)
     chances = copy_chances(fits.gamma[:, None] * fits.shape)  # they fall as the lag grows
     squares = chances[:, ::-1] ** 2
     spent = squares.cumsum(axis=1)
