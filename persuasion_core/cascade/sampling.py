@@ -49,5 +49,5 @@ class Sampling(NamedTuple):
         centre = kept * (gamma + flattery) - 1.04 * np.sqrt(most) / lengths
         lags = 0.503 + 0.049 * most + 0.314 * reads * gamma / (gamma + reach)
         # However long the item, only its dissenting ratings can be seen to be copied or not.
-        least = kept**2 * gamma * (1 - gamma) / (dissent * LOGISTIC_VARIANCE)
-        return centre, np.sqrt(np.maximum((noise * calm) ** 2 * kept * lags, least))
+        scarcity = kept**2 * gamma * (1 - gamma) / (dissent * LOGISTIC_VARIANCE)
+        return centre, np.sqrt((noise * calm) ** 2 * kept * lags + scarcity)
