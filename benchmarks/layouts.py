@@ -200,8 +200,8 @@ LAYOUTS = {
         "{user},{id},{rating}.0,{seconds}\n",
         "id",
     ),
-    "movielens-1m": Layout("movielens-1m", "ratings.dat", "", "{user}::{id}::{rating}::{seconds}\n", "id"),
-    "movielens-100k": Layout("movielens-100k", "u.data", "", "{user}\t{id}\t{rating}\t{seconds}\n", "id"),
+    "movielens-1m": Layout("movielens", "ratings.dat", "", "{user}::{id}::{rating}::{seconds}\n", "id"),
+    "movielens-100k": Layout("movielens", "u.data", "", "{user}\t{id}\t{rating}\t{seconds}\n", "id"),
 }
 
 

@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.ingest import rows, strings, tally, times
+from persuasion_core.ingest import rows, strings, tally
+from persuasion_core.ingest.dates import NO_TIME, SECOND, read_day_first
 from persuasion_core.ingest.fingerprint import fingerprint, mix
 from persuasion_core.ingest.formats import FORMATS
 from persuasion_core.ingest.ratings import read_ratings
 from persuasion_core.ingest.rows import Parsed, Records
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
+from persuasion_core.ingest.times import EARLIEST_SECONDS, read_times
 
 MAX_ID_BYTES = 1000
 MAX_LABEL_CHARACTERS = 300
@@ -42,6 +44,8 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
     }
     fields |= declared.tidy(records.fields) if declared.tidy else records.fields
     item = strings.as_bytes(fields["item"])
+    if layout.decimal_ids:
+        item = pc.if_else(pc.ends_with(item, ".0"), pc.binary_slice(item, 0, -2), item)
     faults: list[Fault] = [
         ("no item id", strings.among(item, _NO_ITEM), None),
         ("item id too long", pc.binary_length(item).to_numpy() > MAX_ID_BYTES, item),
@@ -50,22 +54,25 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
     columns = {"item_id": item.view(pa.string())}
     columns |= _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, salt)
     signs: Counter[str] = Counter()
-    columns |= {role: _labels(fields.get(role), count, signs) for role in ("category", "title")}
+    columns |= {
+        role: _labels(fields.get(role), count, declared.encoding, signs) for role in ("category", "title")
+    }
     keep, rejects = _refuse(faults, records.refused)
     table = pa.table(columns, rows.ROWS)
     table = table if keep.all() else table.filter(keep)
-    reasons = rejects.group_by("reason", use_threads=False).aggregate([([], "count_all"), ("value", "min")])
-    found = reasons.to_pylist()
     counts = Tally(
         records=count + len(records.refused),
-        rejected=Counter({row["reason"]: row["count_all"] for row in found}),
-        examples={row["reason"]: row["value_min"] for row in found},
+        rejected=Counter({reason: len(values) for reason, values in rejects.items()}),
+        examples={reason: pc.min(values).as_py() for reason, values in rejects.items()},
         signs=+signs,
     )
     if source.role == "ratings" and table.num_rows:
-        text = strings.as_bytes(fields["text"].filter(keep)) if "text" in fields else None
+        text = strings.as_bytes(fields["text"]).filter(keep) if "text" in fields else None
         counts = _count_rows(source, table.to_batches()[0], text, counts)
-    return Parsed(table, rejects, counts)
+    parts = [
+        pa.table([pa.repeat(r, len(values)), values], schema=rows.REJECTS) for r, values in rejects.items()
+    ]
+    return Parsed(table, pa.concat_tables(parts) if parts else rows.REJECTS.empty_table(), counts)
 
 
 def _item_rows(count: int) -> dict[str, NDArray]:
@@ -80,8 +87,11 @@ def _rating_rows(
     layout = source.layout
     distinct, which = read_ratings(fields["rating"], FORMATS[layout.declaration].unrated)
     value = distinct[which]
-    time, flags = times.read_times(fields["time"], layout.small_times)
-    timeless = time == times.NO_TIME
+    if "clock" in fields:
+        parts = (strings.as_bytes(fields[role]) for role in ("time", "clock"))
+        fields = fields | {"time": pc.binary_join_element_wise(*parts, b" ")}
+    time, flags = read_times(fields["time"], layout.small_times)
+    timeless = time == NO_TIME
     faults += [
         (rows.UNRATED, np.isnan(value), None),
         ("rating not a number", np.isinf(value), fields["rating"]),
@@ -94,8 +104,11 @@ def _rating_rows(
         user = strings.as_bytes(fields["user"])
         key = fingerprint(user, salt)
         key[strings.among(user, PLACEHOLDERS)] = 0
+    if "version" in fields:
+        edited, order = read_times(fields["version"], layout.small_times)
+        known = edited != NO_TIME
+        version = np.where(known, read_day_first(edited, order, known & layout.versions_day_first), time)
     if "review_id" in fields:
-        version = _versions(source, fields, time, flags)
         review_id = strings.as_bytes(fields["review_id"])
         identified = ~strings.among(review_id, strings.MISSING)
         key = np.where(identified, fingerprint(review_id, salt + b"review"), key)
@@ -105,20 +118,7 @@ def _rating_rows(
     return {"value": value, "time": time, "flags": flags, "key": key, "version": version}
 
 
-def _versions(
-    source: Source, fields: dict[str, pa.Array], time: NDArray[np.int64], flags: NDArray[np.uint8]
-) -> NDArray[np.int64]:
-    if "version" in fields:
-        edited, edited_flags = times.read_times(fields["version"], source.layout.small_times)
-        known = edited != times.NO_TIME
-        time, flags = np.where(known, edited, time), np.where(known, edited_flags, flags)
-    if source.layout.versions_day_first:
-        time, swap = time.copy(), (flags & rows.SWAPPABLE > 0) & (time != times.NO_TIME)
-        time[swap] = times.swap_day_and_month(time[swap], flags[swap])
-    return time
-
-
-def _labels(values: pa.Array | None, count: int, signs: Counter[str]) -> pa.Array:
+def _labels(values: pa.Array | None, count: int, encoding: str, signs: Counter[str]) -> pa.Array:
     """Categories or titles. A bad byte in one costs no rating."""
     if values is None:
         return pa.nulls(count, rows.LABEL)
@@ -126,31 +126,33 @@ def _labels(values: pa.Array | None, count: int, signs: Counter[str]) -> pa.Arra
     labels, which = encoded.dictionary, encoded.indices.to_numpy()
     garbled = strings.undecodable(labels)
     if garbled.any():
-        signs["garbled labels"] += int(garbled[which].sum())
-        mended = [label.decode(errors="replace") for label in labels.filter(garbled).to_pylist()]
+        signs["garbled labels"] += int(garbled[which].sum()) if encoding == "utf-8" else 0
+        mended = [label.decode(encoding, "replace") for label in labels.filter(garbled).to_pylist()]
         labels = pc.replace_with_mask(labels, pa.array(garbled), pa.array(mended, pa.binary()))
     missing = strings.among(labels, strings.MISSING)
-    # Cutting and mending can make two labels equal.
-    distinct = pc.utf8_slice_codeunits(labels.view(pa.string()), 0, MAX_LABEL_CHARACTERS).dictionary_encode()
+    # An accent may be a character of its own, as macOS writes it. Cutting too can make two labels equal.
+    composed = pc.utf8_normalize(labels.view(pa.string()), "NFC")
+    distinct = pc.utf8_slice_codeunits(composed, 0, MAX_LABEL_CHARACTERS).dictionary_encode()
     indices = pa.array(distinct.indices.to_numpy()[which], mask=missing[which] if missing.any() else None)
     return pa.DictionaryArray.from_arrays(indices, distinct.dictionary, safe=False)
 
 
-def _refuse(faults: list[Fault], refused: list[tuple[str, str]]) -> tuple[NDArray[np.bool_], pa.Table]:
+def _refuse(
+    faults: list[Fault], refused: list[tuple[str, str]]
+) -> tuple[NDArray[np.bool_], dict[str, pa.Array]]:
+    """The rows to keep, and the values of the other records by reason."""
     keep = np.ones(len(faults[0][1]), bool)
-    parts = [
-        pa.table([[reason for reason, _ in refused], [value for _, value in refused]], schema=rows.REJECTS)
-    ]
+    rejects = {r: pa.array([value for reason, value in refused if reason == r]) for r in dict(refused)}
     for reason, faulty, values in faults:
         faulty = faulty & keep
         if count := np.count_nonzero(faulty):
             keep &= ~faulty
-            shown = pa.repeat("", count)
+            rejects[reason] = pa.repeat("", count)
             if values is not None:
-                encoded = strings.as_bytes(values.filter(faulty)).dictionary_encode()
-                shown = pa.array(map(strings.shown, encoded.dictionary.to_pylist())).take(encoded.indices)
-            parts.append(pa.table([pa.repeat(reason, count), shown], schema=rows.REJECTS))
-    return keep, pa.concat_tables(parts)
+                encoded = strings.as_bytes(strings.plain(values).filter(faulty)).dictionary_encode()
+                shown = pa.array(map(strings.shown, encoded.dictionary.to_pylist()))
+                rejects[reason] = shown.take(encoded.indices)
+    return keep, rejects
 
 
 def _count_rows(source: Source, batch: pa.RecordBatch, text: pa.Array | None, counts: Tally) -> Tally:
@@ -168,7 +170,7 @@ def _count_rows(source: Source, batch: pa.RecordBatch, text: pa.Array | None, co
     signs["day first"] = int(np.count_nonzero(only == rows.DAY_FIRST_ONLY))
     signs["month first"] = int(np.count_nonzero(only == rows.MONTH_FIRST_ONLY))
     signs["swappable"] = int(np.count_nonzero(flags & rows.SWAPPABLE))
-    signs["early times"] = int(np.count_nonzero(time < 10**8 * times.SECOND))
+    signs["early times"] = int(np.count_nonzero(time < EARLIEST_SECONDS * SECOND))
     item = fingerprint(batch["item_id"], b"")
     hashed = [item ^ key, time, value.view(np.uint32)]
     category = batch["category"]

@@ -32,7 +32,7 @@ USUAL = {
         "time timestamp unixreviewtime reviewtime reviewdate reviewtimestamp reviewedat ratedat ratingdate"
         " createdat datetime date created createddate datecreated creationdate createdon createdtime"
         " timestampcreated submittedat submissiontime submissiondate publishedat publisheddate"
-        " datepublished postedat posteddate dateposted reviewsdate unixtime timestampms ts at day"
+        " datepublished postedat posteddate dateposted reviewsdate unixtime timestampms ts at dt ds"
     ),
     "category": _names(
         "category *category maincategory categoryname categories genre genres department *type"

@@ -55,7 +55,7 @@ def split(source: Source, data: bytes, last: bool) -> Records:
         values = pa.Array.from_buffers(pa.binary(), count, buffers)
         fields[role] = values if sound.all() else values.filter(sound)
     refused = [("wrong number of fields", f"{width} in place of {most}") for width in widths[~sound].tolist()]
-    return Records(fields, refused, consumed, int(sizes.max(initial=0)))
+    return Records(fields, refused, consumed, int(sizes.max(initial=0)), lines - data.count(b"\n", consumed))
 
 
 def _check_line_breaks(
@@ -116,13 +116,16 @@ def _scan(
                     content[np.uint64(slot), np.uint64(end)] = byte
                     end += 1
                 at += 1
-                # Text after the closing quote is harmless within a line. Later, it opens another field.
-                if spans_lines and text[at] > _SPACE and text[at] != delimiter:
-                    return count, start, True
+                # Text after a closing quote is harmless within a line. On a later line, it shows that this
+                # quote belongs to another record.
+                while spans_lines and text[at] != delimiter and text[at] != _NEWLINE:
+                    if text[at] > _SPACE:
+                        return count, start, True
+                    at += 1
             while True:
                 byte = text[np.uint64(at)]
                 at += 1
-                if byte == delimiter or byte == _NEWLINE:
+                if byte == delimiter or byte == _NEWLINE:  # noqa: SIM109 (a tuple compiles slowly)
                     break
                 seen |= byte > _SPACE
                 content[np.uint64(slot), np.uint64(end)] = byte

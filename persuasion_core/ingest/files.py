@@ -48,11 +48,10 @@ def compression_of(start: bytes) -> str | None:
     return next((codec for magic, codec in _COMPRESSIONS.items() if start.startswith(magic)), None)
 
 
-def decompressed(file: Any, compression: str | None) -> BinaryIO:
+def decompressed(file: Any, compression: str | None) -> Any:
     """The content of an open file."""
     if compression == "xz":
-        stream: Any = lzma.LZMAFile(file)
-        return stream
+        return lzma.LZMAFile(file)
     return pa.CompressedInputStream(file, compression) if compression else file
 
 
@@ -73,9 +72,11 @@ def reading(name: str, container: str | None = None) -> Iterator[None]:
     """Turn a library's complaint about a file into a message that names the file."""
     try:
         yield
+    except FileNotFoundError:
+        raise  # the file was listed, so the fault is with the disk and not the input
     except (OSError, EOFError, lzma.LZMAError, pa.ArrowException) as error:
         cause = str(error).strip().partition("\n")[0]
-        if container and not isinstance(error, FileNotFoundError | PermissionError):
+        if container and not isinstance(error, PermissionError):
             raise InputError(
                 f"{name}: the {container} data is cut off or damaged ({cause}). Download or export it again."
             ) from None

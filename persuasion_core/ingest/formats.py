@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import pyarrow as pa
 
@@ -20,11 +21,12 @@ class Format:
     signature: tuple[str, ...] = ()  # a file with all these columns has this layout
     columns: dict[str, str] = field(default_factory=dict)  # by role; numbers where there is no header
     shape: str = ""  # without a header: a pattern that most lines match
+    file_name: str = ""  # without a header: a name that settles it, whatever the lines look like
     delimiter: str = ""  # without a header: the delimiter, where it is fixed
     keys: tuple[str, ...] = ()  # for blocks of lines: how the lines that matter begin, in order
     scales: tuple[Scale, ...] = ()
     metadata: bool = False
-    encoding: str = "utf-8"
+    encoding: str = "utf-8"  # of titles that are not UTF-8, since releases of one layout differ
     quoting: str | None = None
     unrated: tuple[float, ...] = ()  # ratings that mean "none"
     from_name: Callable[[str], dict[str, str]] | None = None  # roles that the file's name fills
@@ -49,18 +51,17 @@ def _item(pattern: str) -> Callable[[str], dict[str, str]]:
     return from_name
 
 
-def _amazon(name: str, **declared: object) -> Format:
-    shared: dict = {"scales": (FIVE_STARS,), "from_name": _amazon_category}
-    return Format(name, **shared | declared)
-
+_amazon = partial(Format, scales=(FIVE_STARS,), from_name=_amazon_category)
 
 _ASIN, _REVIEWER = r"(B[0-9A-Z]{9}|\d{5,9}[\dX])", r"A[0-9A-Z]{8,}"
-_RATING_AND_TIME = r"[\d.,]+\t-?\d+"
+_RATING_AND_TIME = r"[^\t]*\t[^\t]*"
 _USER_FIRST = {"user": "1", "item": "2", "rating": "3", "time": "4"}
 _AMAZON_JSON = {"item": "asin", "rating": "overall", "time": "unixReviewTime", "text": "reviewText"}
 _POOLED = (
     "Amazon shows one pool of reviews for all of a product's variants, so each item is a parent product."
 )
+
+PLAIN = ("csv", "tsv", "jsonl", "parquet", "table")
 
 # The first match wins. Shapes are matched against a line's fields joined by tabs.
 FORMATS = {
@@ -151,20 +152,26 @@ FORMATS = {
         from_name=_item(r"(.+)"),
     ),
     "yelp reviews": Format(
-        "yelp", signature=("review_id", "user_id", "business_id", "stars", "date"), scales=(FIVE_STARS,)
+        "yelp",
+        signature=("review_id", "user_id", "business_id", "stars", "date"),
+        scales=(FIVE_STARS,),
+        tidy=catalogues.yelp,
     ),
     "yelp metadata": Format(
         "yelp", signature=("business_id", "name", "review_count"), metadata=True, tidy=catalogues.yelp
     ),
     "movielens ratings": Format(
-        "movielens", signature=("userId", "movieId", "rating", "timestamp"), scales=(HALF_STARS,)
+        "movielens",
+        signature=("userId", "movieId", "rating", "timestamp"),
+        scales=(HALF_STARS,),
+        tidy=catalogues.movielens,
     ),
     "movielens metadata": Format(
         "movielens", signature=("movieId", "title", "genres"), metadata=True, tidy=catalogues.movielens
     ),
     # MovieLens 1M has whole stars and 10M half stars, in the same layout.
     "movielens-1m ratings": Format(
-        "movielens-1m",
+        "movielens",
         shape=rf"\d+\t\d+\t{_RATING_AND_TIME}",
         delimiter="::",
         columns=_USER_FIRST,
@@ -172,7 +179,7 @@ FORMATS = {
         quoting="none",
     ),
     "movielens-1m metadata": Format(
-        "movielens-1m",
+        "movielens",
         shape=r"\d+\t[^\t]+\t[^\t]*",
         delimiter="::",
         columns={"item": "1", "title": "2", "category": "3"},
@@ -182,14 +189,15 @@ FORMATS = {
         tidy=catalogues.movielens,
     ),
     "movielens-100k ratings": Format(
-        "movielens-100k",
-        shape=r"\d{1,4}\t\d{1,4}\t[1-5]\t\d{9,10}",
+        "movielens",
+        shape=r"\d{1,3}\t\d{1,4}\t[1-5]\t\d{9,10}",
+        file_name="u.data",
         delimiter="\t",
         columns=_USER_FIRST,
         scales=(FIVE_STARS,),
     ),
     "movielens-100k metadata": Format(
-        "movielens-100k",
+        "movielens",
         shape=r"\d+(\t[^\t]*){4}(\t[01]){19}",
         delimiter="|",
         columns={"item": "1", "title": "2"}
@@ -199,7 +207,7 @@ FORMATS = {
         quoting="none",
         tidy=catalogues.movielens_100k,
     ),
-    **{name: Format(name) for name in ("csv", "tsv", "jsonl", "parquet", "table")},
+    **{name: Format(name) for name in PLAIN},
 }
 
 NAMES = tuple(sorted({declared.name for declared in FORMATS.values()} - {"table"}))

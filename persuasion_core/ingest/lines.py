@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from persuasion_core.ingest.formats import FORMATS
 from persuasion_core.ingest.rows import Records
-from persuasion_core.ingest.source import Source
+from persuasion_core.ingest.source import Column, Source
 from persuasion_core.ingest.strings import as_bytes
 
 _JSON_TYPES = {
@@ -33,21 +33,19 @@ _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_constant=lambda n
 def split_json(source: Source, data: bytes, last: bool) -> Records:
     """Arrow parses the lines. Python takes over around a line that is damaged or of other types."""
     bounds = _line_bounds(data)
-    columns = source.layout.columns
-    schema = pa.schema({column.name: _JSON_TYPES[column.json_type] for column in columns.values()})
+    columns = list(dict.fromkeys(source.layout.columns.values()))
     refused: list[tuple[str, str]] = []
-    table = _with_arrow(data, bounds, schema)
-    if table is None:
+    arrays = _with_arrow(data, bounds, columns)
+    if arrays is None:
         pieces = []
         for first in range(0, len(bounds) - 1, _PIECE):
             piece = bounds[first : first + _PIECE + 1]
-            typed = _with_arrow(data, piece, schema)
-            if typed is None:
-                pieces.append(_with_python(data[piece[0] : piece[-1]], schema.names, refused))
-            else:
-                pieces.append(pa.table([as_bytes(c.combine_chunks()) for c in typed.columns], schema.names))
-        table = pa.concat_tables(pieces)
-    fields = {role: table[column.name].combine_chunks() for role, column in columns.items()}
+            pieces.append(
+                _with_arrow(data, piece, columns)
+                or _with_python(data[piece[0] : piece[-1]], columns, refused)
+            )
+        arrays = [pa.concat_arrays([as_bytes(part) for part in parts]) for parts in zip(*pieces, strict=True)]
+    fields = {role: arrays[columns.index(column)] for role, column in source.layout.columns.items()}
     return Records(fields, refused, len(data), int(np.diff(bounds).max()))
 
 
@@ -109,7 +107,7 @@ def _lines(data: bytes, bounds: NDArray[np.int32]) -> pa.Array:
     )
 
 
-def _with_arrow(data: bytes, bounds: NDArray[np.int32], schema: pa.Schema) -> pa.Table | None:
+def _with_arrow(data: bytes, bounds: NDArray[np.int32], columns: list[Column]) -> list[pa.Array] | None:
     """None unless each line that is not empty is one object, with values of the expected types."""
     first_bytes = np.frombuffer(data, np.uint8)[bounds[:-1]]
     objects = np.count_nonzero(first_bytes == ord("{"))
@@ -117,15 +115,27 @@ def _with_arrow(data: bytes, bounds: NDArray[np.int32], schema: pa.Schema) -> pa
         return None
     text = pa.py_buffer(data)[int(bounds[0]) : int(bounds[-1])]
     reading = arrow_json.ReadOptions(use_threads=False, block_size=len(text) + 1)
+    schema = pa.schema(_nested({column.path: _JSON_TYPES[column.json_type] for column in columns}))
     parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
     try:
         table = arrow_json.read_json(pa.BufferReader(text), reading, parsing)
     except pa.ArrowException:
         return None
-    return table if table.num_rows == objects else None
+    if table.num_rows != objects:
+        return None
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    return [table[column.name].combine_chunks() for column in columns]
 
 
-def _with_python(data: bytes, names: list[str], refused: list[tuple[str, str]]) -> pa.Table:
+def _nested(types: dict[tuple[str, ...], pa.DataType]) -> dict[str, pa.DataType]:
+    fields = {path[0]: kind for path, kind in types.items()}
+    for key in {path[0] for path in types if len(path) > 1}:
+        fields[key] = pa.struct(_nested({path[1:]: kind for path, kind in types.items() if path[0] == key}))
+    return fields
+
+
+def _with_python(data: bytes, columns: list[Column], refused: list[tuple[str, str]]) -> list[pa.Array]:
     records = []
     for line in data.decode(errors="surrogateescape").split("\n"):
         if line := line.strip(" \t\r\0\x1a\ufeff"):
@@ -137,11 +147,13 @@ def _with_python(data: bytes, names: list[str], refused: list[tuple[str, str]]) 
                 records.append(record)
             else:
                 refused.append(("not a JSON object", f"(line of {len(line)} characters)"))
-    return pa.table({name: pa.array([_text(r.get(name)) for r in records], pa.binary()) for name in names})
+    return [pa.array([_text(record, column.path) for record in records], pa.binary()) for column in columns]
 
 
-def _text(value: Any) -> bytes:
-    """A JSON value as `as_bytes` would give it."""
+def _text(value: Any, path: tuple[str, ...]) -> bytes:
+    """A value in a JSON object, as `as_bytes` would give it."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
     while isinstance(value, list):
         value = value[0] if value else None
     if value is None or isinstance(value, dict):

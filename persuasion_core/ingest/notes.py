@@ -35,14 +35,14 @@ def _findings(source: Source, tally: Tally) -> list[str]:
     core = re.search(r"_(5|10)\.(json|csv)[^/]*$|[/_.-](5|10)[-_]?core", source.uri)
     if core and source.role == "ratings" and source.format.startswith("amazon"):
         found.append(
-            f"a {core[1] or core[3]}-core subset, which lacks most of each item's history. Reviewers saw ratings "
-            "that are not here, so the estimates of influence are unreliable. Prefer the full file."
+            f"a {core[1] or core[3]}-core subset, which lacks most of each item's history. Reviewers saw "
+            "ratings that are not here, so the estimates of influence are unreliable. Prefer the full file."
         )
     copies = Counter(review for review, _ in tally.sample)
     if sum(count for count in copies.values() if count > 1) > _SHARED * len(tally.sample):
         found.append(
             "the same reviews appear under several items, because Amazon shares one pool of reviews among a "
-            "product's variants. Such items are not independent, so category figures look surer than they are."
+            "product's variants. Such items are not independent, so a category's errors are understated."
         )
     if tally.signs["garbled labels"]:
         found.append(

@@ -78,16 +78,15 @@ def _parse_blocks(
         rest = data[records.consumed :]
         if max(records.longest, len(rest)) > limit:
             raise too_long(source.name, limit)
-        if source.dialect.syntax == "delimited" and not source.splittable:
-            line += data.count(b"\n", 0, records.consumed)
+        line += records.lines
         if records.fields:
             yield check(source, records, salt), records.consumed
 
 
 def _unclosed(source: Source, line: int) -> InputError:
     return InputError(
-        f"{source.name}: unclosed quote in the record at line {line:,}, which would swallow the rows after it. "
-        "Mend that record. If quotes in this file are plain text, pass --set input.quoting=none; "
+        f"{source.name}: unclosed quote in the record at line {line:,}, which would swallow the rows after "
+        "it. Mend that record. If quotes in this file are plain text, pass --set input.quoting=none; "
         'if they are escaped as \\", pass --set input.quoting=backslash.'
     )
 

@@ -3,8 +3,11 @@
 import codecs
 import os
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise, takewhile
+from operator import eq
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +21,9 @@ from persuasion_core.ingest.sniff import QUOTINGS, Head, sniff
 from persuasion_core.ingest.source import Plan, Source
 from persuasion_core.storage import FileInfo, Storage, is_local
 
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+# Spark goes by a file's extension.
+_SPARK_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
 _ARCHIVES = {
     rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
     rb"(?s).{257}ustar": "a tar archive. Unpack it first",
@@ -28,10 +34,14 @@ _ARCHIVES = {
 def plan_inputs(
     inputs: Sequence[str], settings: InputSettings, storage: Storage, exclude: str | None = None
 ) -> Plan:
-    """Recognise every file in these files, folders and globs, except those under `exclude`."""
+    """Recognise every file in these files, folders and globs, except those under `exclude`.
+
+    Inputs of the form `table:NAME` are left to `table_source`. They spare the files from holding ratings.
+    """
     _check(settings)
+    paths = [path for path in inputs if not path.startswith("table:")]
     given = [(settings.metadata, True)] if settings.metadata else []
-    given += [(path, False) for path in inputs]
+    given += [(path, False) for path in paths]
     listed: dict[str, tuple[FileInfo, str, bool]] = {}
     skipped = []
     for path, is_metadata in given:
@@ -55,8 +65,15 @@ def plan_inputs(
             sources.append(source)
         else:
             skipped.append((name, reason or "empty"))
-    if inputs:
-        _check_found(inputs, sources, skipped, settings)
+    if not settings.review_id and _renumbered(sources):
+        without = replace(settings, review_id="none")
+        known = {file.uri: file for file, _, _ in listed.values()}
+        again = {
+            s.uri: _file_source(known[s.uri], s.name, without, storage, False) for s in sources if s.numbering
+        }
+        sources = [again.get(source.uri) or source for source in sources]
+    if inputs and len(paths) == len(inputs):
+        _check_found(sources, skipped, settings)
     return Plan(tuple(sources), tuple(skipped))
 
 
@@ -67,6 +84,15 @@ def table_source(name: str, schema: pa.Schema, settings: InputSettings) -> Sourc
     if source.role == "ratings":
         _check_columns([source], settings)
     return source
+
+
+def _renumbered(sources: list[Source]) -> bool:
+    """Whether files give the review ids 1, 2, ... to different reviews, which makes them row numbers."""
+    numberings = [source.numbering for source in sources if source.numbering]
+    for one, other in pairwise(numberings):
+        if 2 * sum(map(eq, one, other)) < min(len(one), len(other)):
+            return True
+    return False
 
 
 def _check(settings: InputSettings) -> None:
@@ -102,8 +128,9 @@ def _expand(path: str, storage: Storage, exclude: str | None) -> Iterator[tuple[
 
 def _short_names(uris: list[str]) -> dict[str, str]:
     """Each path below the folder that all share."""
-    shared = os.path.commonprefix(uris).rfind("/") + 1
-    return {uri: uri[shared:] for uri in uris}
+    folders = zip(*(uri.split("/")[:-1] for uri in uris), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
+    return {uri: uri.split("/", shared)[-1] for uri in uris}
 
 
 def _side_file(path: str) -> str | None:
@@ -130,16 +157,22 @@ def _file_source(
     for magic, advice in _ARCHIVES.items():
         if re.match(magic, start):
             raise InputError(f"{name}: this is {advice}.")
-    marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = codecs.lookup("utf-16" if marked else settings.encoding or "utf-8").name.removesuffix("-sig")
+    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+    encoding = codecs.lookup(marked or settings.encoding or "utf-8").name.removesuffix("-sig")
     text = start.decode(encoding, "replace").removeprefix("\ufeff")
     if text[:400].count("\0") > len(text[:400]) / 10:
         raise InputError(
             f"{name}: this is not text in {encoding}. If it is in another encoding, name that, "
             "as in --set input.encoding=utf-16-le."
         )
-    if not is_local(file.uri) and (compression == "xz" or "\n".encode(encoding) != b"\n"):
-        raise InputError(f"{name}: Spark cannot read xz or UTF-16. Convert it, or copy it to a local disk.")
+    spark_reads = (
+        compression == _SPARK_CODECS.get(file.uri.rpartition(".")[2]) and "\n".encode(encoding) == b"\n"
+    )
+    if not (spark_reads or is_local(file.uri)):
+        raise InputError(
+            f"{name}: Spark reads neither xz nor UTF-16, and needs .gz, .bz2 or .zst to match a file's "
+            "compression. Convert or rename it, or copy it to a local disk."
+        )
     carriage_returns = "\r" in text and "\n" not in text.partition("\r")[0] + text.partition("\r")[2][:2]
     text = text.replace("\r", "\n") if carriage_returns else text
     if not whole and "\n" not in text:
@@ -153,19 +186,25 @@ def _file_source(
     dialect = replace(
         head.dialect, compression=compression, encoding=encoding, carriage_returns=carriage_returns
     )
-    return recognise(file, name, "text", replace(head, dialect=dialect), settings, is_metadata)
+    return recognise(
+        file,
+        name,
+        "text",
+        replace(head, dialect=dialect, checksum=zlib.crc32(stored.start)),
+        settings,
+        is_metadata,
+    )
 
 
-def _check_found(
-    inputs: Sequence[str], sources: list[Source], skipped: list[tuple[str, str]], settings: InputSettings
-) -> None:
+def _check_found(sources: list[Source], skipped: list[tuple[str, str]], settings: InputSettings) -> None:
     if not sources:
         name, reason = skipped[0]
-        raise InputError(f"{inputs[0]}: there are no ratings to read. {name} is {reason}.")
+        others = ", and the other files are left out too" if len(skipped) > 1 else ""
+        raise InputError(f"There are no ratings to read: {name} is {reason}{others}.")
     if all(source.role == "metadata" for source in sources):
         raise InputError(
-            f"{sources[0].name}: it has no rating or time column, so it only describes items. Add the file of "
-            "ratings, or name the columns with --set input.rating=COLUMN --set input.time=COLUMN."
+            f"{sources[0].name}: it has no rating or time column, so it only describes items. Add the file "
+            "of ratings, or name the columns with --set input.rating=COLUMN --set input.time=COLUMN."
         )
     _check_columns(sources, settings)
 

@@ -21,8 +21,8 @@ _WORDS = {
     **{word: float(stars) for stars, word in enumerate(("one", "two", "three", "four", "five"), start=1)},
 }
 _NUMBER = re.compile(
-    r"'?([-+]?(?:\d{1,9}(?:\.\d*|,\d\d?)?|\.\d+)(?:e[-+]0\d)?)(?: ?(?:/|of|out of) ?(?:5|10)(?:\.0)?)?(?: stars?)?",
-    re.ASCII,
+    r"'?([-+]?(?:\d{1,9}(?:\.\d*|,\d\d?)?|\.\d+)(?:e[-+]0\d)?)"
+    r"(?: ?(?:/|of|out of) ?(?:5|10)(?:\.0)?)?(?: stars?)?"
 )
 
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import rows
+from persuasion_core.ingest.dates import read_day_first
 from persuasion_core.ingest.notes import notes
 from persuasion_core.ingest.scales import Grading, decide_scale
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import DAY_FIRST, MONTH_FIRST, Tally
-from persuasion_core.ingest.times import swap_day_and_month
 from persuasion_core.scale import Scale
 
 # A file with this many records stops the run if most are malformed, however large the other files are.
@@ -97,9 +97,7 @@ def settle(
         day_first = np.array(reading.day_first)[source_index]
         wrong = np.where(day_first, np.uint8(rows.MONTH_FIRST_ONLY), np.uint8(rows.DAY_FIRST_ONLY))
         level[flags & wrong > 0] = -1
-        swap = np.flatnonzero(day_first & (flags & rows.SWAPPABLE > 0))
-        time = time.copy()
-        time[swap] = swap_day_and_month(time[swap], flags[swap])
+        time = read_day_first(time, flags, day_first)
     return level, time
 
 
@@ -118,8 +116,8 @@ def _late(
         ends = grading.levels(np.array([keys[-1][0], tally.highest], np.float32))
         if not grading.grouped or ends.min() < 0 or (tally.signs["day first"] and tally.signs["month first"]):
             raise InputError(
-                f"{source.name}: it has over 1,000 distinct ratings, up to {tally.highest:g}. So many are read "
-                "only with scale.levels set, all ratings within scale.low and scale.high, and one date order."
+                f"{source.name}: it has over 1,000 distinct ratings, up to {tally.highest:g}. So many are "
+                "read only with scale.levels set, all within scale.low and scale.high, and one date order."
             )
     found: Counter[tuple[str, str]] = Counter()
     for (value, order), level in zip(keys, levels, strict=True):
@@ -136,7 +134,7 @@ def _late(
 
 
 def _originals(sources: Sequence[Source], tallies: Sequence[Tally]) -> tuple[bool, ...]:
-    """A copy has the same rows as another file. Of the two, the one that tells more about its items is used."""
+    """A copy has the same rows as another file. Of the two, the one with more columns is used."""
     used = [True] * len(sources)
     first: dict[tuple[int, int], Source] = {}
 
@@ -222,5 +220,6 @@ def _check_damage(
         if tally.records >= SIZEABLE and malformed[at] > max(0.5, settings.max_malformed) * tally.records:
             raise stop(at, f"{malformed[at]:,} of its {tally.records:,} records are malformed", way_out)
     if bad > settings.max_malformed * records:
-        problem = f"{bad:,} of the run's {records:,} records are malformed ({bad / records:.1%}), {malformed[worst]:,} of them here"
+        problem = f"{bad:,} of the run's {records:,} records are malformed ({bad / records:.1%})"
+        problem += f", {malformed[worst]:,} of them in this file" if malformed[worst] < bad else ""
         raise stop(worst, f"{problem}, and the limit is {100 * settings.max_malformed:g}%", way_out)

@@ -46,6 +46,7 @@ class Records(NamedTuple):
     refused: list[tuple[str, str]]  # (reason, value) of each record that could not be cut
     consumed: int = 0  # bytes of text used; the rest belongs to a record that is not yet whole
     longest: int = 0  # the size of the largest record
+    lines: int = 0  # line ends in the bytes used, where a message may have to name a line
 
 
 class Parsed(NamedTuple):

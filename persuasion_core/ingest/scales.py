@@ -17,7 +17,7 @@ from persuasion_core.scale import Scale
 
 # Ratings off a scale do not stretch it while they are no more than this share.
 STRAY_SHARE = 0.05
-_USUAL = (FIVE_STARS, Scale(0, 1, 2), Scale(-1, 1, 2), HALF_STARS, TEN_STARS)
+_PERCENT = Scale(0, 100, 101)
 _USUAL_RANGES = ((0, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 20), (0, 100))
 # With this many ratings, unused levels at the top mean that the scale is shorter.
 _PLENTY = 200
@@ -71,6 +71,11 @@ class _Counts:
         enough = max(max(held) - STRAY_SHARE * self.total, self.total / 2)
         return next((scale for scale, count in zip(scales, held, strict=True) if count >= enough), None)
 
+    def usual(self, *others: Scale) -> Scale | None:
+        """The narrowest usual scale. Thumbs that are nearly all up are not one-star ratings."""
+        narrow = max((FIVE_STARS, Scale(0, 1, 2), Scale(-1, 1, 2)), key=self.on)
+        return self.best((narrow, HALF_STARS, TEN_STARS, *others))
+
 
 def decide_scale(sources: Sequence[Source], tallies: Sequence[Tally], settings: ScaleSettings) -> Grading:
     """The grading of these sources, each of which has some rows."""
@@ -78,7 +83,7 @@ def decide_scale(sources: Sequence[Source], tallies: Sequence[Tally], settings: 
     named = next((source for source in sources if source.scales), None)
     scale = (pooled.best(named.scales) or named.scales[0]) if named else _inferred(pooled)
     if settings.low is None and settings.high is None:
-        _check_one_scale(sources, tallies, scale, pooled, formats_only=settings.levels is not None)
+        _check_one_scale(sources, tallies, scale, pooled)
     if settings != ScaleSettings():
         return _as_set(settings, pooled, scale, named is not None)
     if scale is None:
@@ -88,33 +93,38 @@ def decide_scale(sources: Sequence[Source], tallies: Sequence[Tally], settings: 
 
 
 def _inferred(counts: _Counts) -> Scale | None:
-    scale = counts.best(_USUAL)
+    scale = counts.usual()
     if scale is None:
         return None
-    whole = Scale(1, 10, 10)
-    used = set((Grading(whole).levels(counts.values) + 1).tolist()) - {0}
-    if scale == TEN_STARS and counts.total >= 20 and len(used - {1, 2, 3, 4, 5}) == 1 and 6 not in used:
-        # One value far above the rest is a code, such as 9 for "no answer".
-        scale = FIVE_STARS if 2 * counts.on(FIVE_STARS) > counts.total else scale
-    top = max((value for value in used if value <= scale.high), default=0)
-    if scale in (FIVE_STARS, TEN_STARS) and counts.total >= _PLENTY and 1 < top < scale.high:
-        scale = Scale(1, top, top) if used >= set(range(1, top + 1)) else scale
+    if scale in (FIVE_STARS, TEN_STARS):
+        scale = _shortened(counts, scale)
     # Many ratings between or below the levels belong to a scale that only the user can state.
-    from_zero = counts.on(Scale(min(scale.low, 0), scale.high, scale.levels), grouped=True)
-    strays = from_zero - counts.on(scale)
-    return (
-        None
-        if strays > max(STRAY_SHARE * counts.total, 1) or len(counts.values) > 50 > counts.total / 100
-        else scale
-    )
+    strays = counts.on(Scale(min(scale.low, 0), scale.high, scale.levels), grouped=True) - counts.on(scale)
+    return None if strays > max(STRAY_SHARE * counts.total, 1) else scale
+
+
+def _shortened(counts: _Counts, scale: Scale) -> Scale:
+    """Levels that nobody uses at the top show a shorter scale, such as 1 to 7."""
+    used = set((Grading(scale).levels(counts.values) + 1).tolist()) - {0}
+    top = min(set(range(1, 12)) - used) - 1
+    if top < 2 or top == scale.high:
+        return scale
+    shorter, beyond = Scale(1, top, top), len(used) - top
+    # One value far above the rest is a code, such as 9 for "no answer".
+    if top >= 5 and beyond == 1 and counts.total >= 20 and counts.on(shorter) > 0.8 * counts.total:
+        return shorter if top == 5 or (counts.total >= _PLENTY and counts.fit(shorter)) else scale
+    return shorter if not beyond and counts.total >= _PLENTY else scale
 
 
 def _as_set(settings: ScaleSettings, counts: _Counts, scale: Scale | None, named: bool) -> Grading:
     low, high, levels = settings.low, settings.high, settings.levels
     if low is None and high is None and levels and not (scale and (named or scale.levels == levels)):
-        for whole in (Scale(1, levels, levels), Scale(0, levels - 1, levels)):
-            if counts.fit(whole):
-                return Grading(whole)
+        present = counts.values[counts.counts > STRAY_SHARE / levels * counts.total].tolist()
+        exact = [Scale(1, levels, levels), Scale(0, levels - 1, levels)]
+        if len(present) == levels:
+            exact.append(Scale(present[0], present[-1], levels))
+        if fitting := next((candidate for candidate in exact if counts.fit(candidate)), None):
+            return Grading(fitting)
     ranges = [(scale.low, scale.high)] if scale else []
     numbers = counts.values[np.abs(counts.values) < THUMBS_UP].tolist() or [0, 1]
     ranges += [*([] if named else _USUAL_RANGES), (numbers[0], numbers[-1])]
@@ -140,18 +150,15 @@ def _as_set(settings: ScaleSettings, counts: _Counts, scale: Scale | None, named
 
 
 def _check_one_scale(
-    sources: Sequence[Source],
-    tallies: Sequence[Tally],
-    scale: Scale | None,
-    pooled: _Counts,
-    formats_only: bool,
+    sources: Sequence[Source], tallies: Sequence[Tally], scale: Scale | None, pooled: _Counts
 ) -> None:
     """Stop at a file whose own scale differs, unless it is too small to tell."""
     if len(sources) == 1:
         return
     counts = [_Counts([tally]) for tally in tallies]
     own = [
-        c.best(s.scales or _USUAL) or next(iter(s.scales), None) for s, c in zip(sources, counts, strict=True)
+        (here.best(source.scales) or source.scales[0]) if source.scales else here.usual(_PERCENT)
+        for source, here in zip(sources, counts, strict=True)
     ]
     order = sorted(
         range(len(sources)), key=lambda at: (own[at] != scale, not sources[at].scales, -counts[at].total)
@@ -164,7 +171,7 @@ def _check_one_scale(
             continue
         if sources[at].scales:
             differs = scale not in sources[at].scales or not here.fit(scale)
-        elif formats_only or len(here.values) == 1:
+        elif len(here.values) == 1:
             differs = False
         elif here.on(mine) - here.on(scale) >= max(3, 0.2 * here.total):
             differs = True
@@ -176,7 +183,7 @@ def _check_one_scale(
             )
         if differs:
             raise InputError(
-                f"{sources[at].name} is on a scale of {mine}, and {sources[first].name} on a scale of {scale}. "
+                f"{sources[at].name} is on a scale of {mine}, and {sources[first].name} on {scale}. "
                 "Run inputs on different scales into separate lakes. If they do share one, state it with "
                 "--set scale.low=... --set scale.high=..."
             )
@@ -191,10 +198,10 @@ def _not_a_scale(counts: _Counts) -> str:
     distinct = f"{len(counts.values)}" if len(counts.values) < 1000 else "over 1,000"
     found = f"the ratings {_span(counts)} with {distinct} distinct values"
     if counts.values[0] == 0 and (counts.fit(Scale(0, 10, 11)) or counts.fit(Scale(0, 5, 11))):
-        many = not counts.fit(Scale(0, 5, 6))
+        lowest = 1 if counts.fit(Scale(0, 10, 11)) else 0.5
+        grouping = "" if counts.fit(Scale(0, 5, 6)) else " --set scale.levels=5, as 11 levels are too many"
         return (
-            f"{found}, and {counts.counts[0]:,} are 0. If 0 means no rating, pass --set scale.low="
-            f"{1 if counts.fit(Scale(0, 10, 11)) else 0.5}. If it is the lowest rating, pass --set scale.low=0"
-            + (" --set scale.levels=5, since at most 10 levels are fitted." if many else ".")
+            f"{found}, and {counts.counts[0]:,} are 0. If 0 means no rating, pass --set scale.low={lowest}. "
+            f"If it is the lowest rating, pass --set scale.low=0{grouping}."
         )
     return f"{found}, which is not a star scale. To group them into five levels, pass --set scale.levels=5."

@@ -7,7 +7,7 @@ import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -36,11 +36,10 @@ class Head:
     dialect: Dialect = field(default_factory=Dialect)
     rows: Sequence[Sequence[Any]] = ()
     declaration: str | None = None  # where the syntax itself tells the format
+    paths: Sequence[tuple[str, ...]] = ()  # for JSON, the keys that lead to each column
     quoted_breaks: bool = False
-
-    def values(self, position: int) -> list[Any]:
-        """A column's first values, without the missing ones."""
-        return [row[position] for row in self.rows if len(row) > position and row[position] not in (None, "")]
+    needs_quotes: bool = False  # the rows cannot be read with quotes as plain text
+    checksum: int = 0
 
 
 def sniff(name: str, text: str, settings: InputSettings) -> Head:
@@ -70,13 +69,23 @@ def _objects(name: str, lines: list[str]) -> Head:
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
         if isinstance(record, dict):
-            records.append(record)
+            records.append(dict(_flattened(record, depth=3 if syntax == "json" else 1)))
     if not records:
         raise InputError(f"{name}: its first lines start like JSON, but none is a whole JSON object.")
-    names = [
-        key for key in dict.fromkeys(key for record in records for key in record) if isinstance(key, str)
-    ]
-    return Head(names, Dialect(syntax), [[record.get(key) for key in names] for record in records])
+    # A key that holds an object in some records and null in others is not a column.
+    paths = dict.fromkeys(path for record in records for path in record)
+    parents = {path[:length] for path in paths for length in range(len(path))}
+    leaves = {".".join(path): path for path in paths if path not in parents}
+    rows = [[record.get(path) for path in leaves.values()] for record in records]
+    return Head(list(leaves), Dialect(syntax), rows, paths=list(leaves.values()))
+
+
+def _flattened(record: dict, depth: int) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in record.items():
+        if not isinstance(value, dict):
+            yield (str(key),), value
+        elif depth > 1:
+            yield from (((key, *path), inner) for path, inner in _flattened(value, depth - 1))
 
 
 def _split(lines: Sequence[str], delimiter: str, quoting: str) -> list[list[str]]:
@@ -127,7 +136,11 @@ def _table(
     dialect = Dialect(
         "delimited", header_lines=header_lines, delimiter=delimiter, quoting=quoting, widths=(named, most)
     )
-    return Head(names, dialect, rows, quoted_breaks=any("\n" in "".join(row) for row in rows))
+    contents = "".join(map("".join, rows))
+    needs_quotes = (
+        "\n" in contents or delimiter in contents or all(line.startswith('"') for line in lines[:1])
+    )
+    return Head(names, dialect, rows, quoted_breaks="\n" in contents, needs_quotes=needs_quotes)
 
 
 def _quoting(lines: list[str], delimiter: str, width: int) -> str:
@@ -151,35 +164,42 @@ def _quoting(lines: list[str], delimiter: str, width: int) -> str:
 
 
 def _without_header(name: str, lines: list[str], settings: InputSettings) -> Head:
-    tables = {
-        d: rows for d in DELIMITERS if d in "".join(lines[:40]) and (rows := _split(lines, d, "double"))
-    }
+    start = "".join(lines[:40])
+    tables = {d: rows for d in DELIMITERS if d in start and (rows := _split(lines, d, "double"))}
     widths = {d: Counter(map(len, rows)).most_common(1)[0][0] for d, rows in tables.items()}
+    by_number = (settings.item or "").isdigit()
+
+    def numbered(delimiter: str, quoting: str | None) -> Head:
+        names = [str(number + 1) for number in range(widths[delimiter])]
+        return _table(lines, names, delimiter, 0, settings.quoting or quoting)
+
     for key, declared in FORMATS.items():
-        forced = settings.format == declared.name and not declared.metadata
-        for delimiter, rows in tables.items():
-            if not declared.shape or declared.delimiter not in ("", delimiter):
-                continue
-            joined = ["\t".join(value.strip() for value in row).rstrip("\t") for row in rows]
-            fits = 2 * sum(bool(re.fullmatch(declared.shape, line)) for line in joined) > len(rows)
-            allowed = declared.metadata or not (settings.format or (settings.item or "").isdigit())
-            if (fits and allowed) or (forced and widths[delimiter] == len(declared.columns)):
-                names = [str(number + 1) for number in range(widths[delimiter])]
-                head = _table(lines, names, delimiter, 0, settings.quoting or declared.quoting)
-                return replace(head, declaration=key)
+        for delimiter in (d for d in tables if declared.shape and declared.delimiter in ("", d)):
+            if declared.metadata or not (settings.format or by_number):
+                joined = ["\t".join(map(str.strip, row)) for row in tables[delimiter]]
+                fits = 2 * sum(bool(re.fullmatch(declared.shape + "\t*", row)) for row in joined) > len(
+                    joined
+                )
+                fits |= name.rpartition("/")[2] == declared.file_name
+            else:
+                fits = settings.format == declared.name and widths[delimiter] == len(declared.columns)
+            if fits:
+                return replace(numbered(delimiter, declared.quoting), declaration=key)
     delimiter = max(widths, key=lambda d: widths[d], default="")
     if not delimiter or widths[delimiter] < 2:
         raise InputError(
             f"{name}: unknown layout. It is not a table, JSON lines or a known dump ({', '.join(NAMES)}). "
             "If it holds no ratings, leave it out of the inputs."
         )
-    first = [value.strip() for value in tables[delimiter][0]]
-    if (settings.item or "").isdigit():
-        names = [str(number + 1) for number in range(widths[delimiter])]
-        return _table(lines, names, delimiter, 0, settings.quoting)
-    if not any(re.fullmatch(r"[\d.,:/ -]+", value) for value in first):
-        start = 1 + next(number for number, line in enumerate(lines) if line.strip())
-        return _table(lines[start:], first, delimiter, start, settings.quoting)
+    if by_number:
+        return numbered(delimiter, None)
+    # A header of unknown names is passed on, so that the message can list them.
+    for number, line in enumerate(lines):
+        first = [value.strip() for row in _split([line], delimiter, "double") for value in row]
+        if len(first) == widths[delimiter]:
+            if any(re.fullmatch(r"[\d.,:/ -]+", value) for value in first):
+                break
+            return _table(lines[number + 1 :], first, delimiter, number + 1, settings.quoting)
     raise InputError(
         f"{name}: it has no header, and the ids do not show which column is the item. For Amazon's ratings, "
         "pass --format amazon-2014 (user, item, rating, time) or --format amazon-2018 (item, user, rating, "

@@ -5,6 +5,7 @@ from typing import Literal
 
 from persuasion_core.scale import Scale
 
+Kind = Literal["text", "parquet", "table"]
 Syntax = Literal["delimited", "json", "literals", "blocks", "columns"]
 SmallTimes = Literal["refused", "seconds", "days"]
 
@@ -30,6 +31,7 @@ class Column:
     name: str
     position: int
     json_type: str = "text"
+    path: tuple[str, ...] = ()  # the keys that lead to it in a nested object
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,9 @@ class Layout:
     columns: dict[str, Column] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)  # roles that the file's path fills
     weak_category: bool = False  # the constant category comes from the file's name
+    decimal_ids: bool = False  # item ids were saved as floats, as in 7003.0
     small_times: SmallTimes = "seconds"  # what a number too small for a Unix time means
-    versions_day_first: bool = False
+    versions_day_first: bool = False  # from the head, since edit times are staged as final
     max_record_bytes: int = 16 * 2**20
 
 
@@ -52,7 +55,7 @@ class Source:
     uri: str
     size: int
     name: str  # short, for messages
-    kind: Literal["text", "parquet", "table"]
+    kind: Kind
     role: Literal["ratings", "metadata"]
     format: str
     columns: tuple[str, ...]  # the columns to select from a Parquet file or table
@@ -61,12 +64,14 @@ class Source:
     dialect: Dialect = field(default_factory=Dialect)
     layout: Layout = field(default_factory=Layout)
     scales: tuple[Scale, ...] = ()  # the scales that the format allows; empty for any
+    numbering: tuple[int, ...] = ()  # see `hints.numbering`
 
     @property
     def description(self) -> str:
         """What recognition chose, such as `csv (item: sku, rating: stars, time: date)`."""
-        found = dict.fromkeys(self.layout.constants, "the path") | {
-            role: column.name for role, column in self.layout.columns.items()
+        found = dict.fromkeys(self.layout.constants, "from the path") | {
+            role: f"column {column.name}" if column.name.isdigit() else column.name.rstrip(":")
+            for role, column in self.layout.columns.items()
         }
         roles = ("item", "rating", "time", "category", "title", "user", "review_id", "version")
         return f"{self.format} ({', '.join(f'{role}: {found[role]}' for role in roles if role in found)})"

@@ -12,11 +12,13 @@ MISSING = ("", "null", "none", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "-")
 
 
 def plain(values: pa.Array) -> pa.Array:
-    """Undo dictionary and extension types, and take the first element of a list."""
+    """Undo dictionary, extension and view types, and take the first element of a list."""
     if pa.types.is_dictionary(values.type):
         return plain(values.dictionary_decode())
     if isinstance(values, pa.ExtensionArray):
         return plain(values.storage)
+    if pa.types.is_string_view(values.type) or pa.types.is_binary_view(values.type):
+        return values.cast(pa.binary())
     if isinstance(values, pa.ListArray | pa.LargeListArray):
         filled = pc.greater(pc.list_value_length(values), 0)
         return plain(values.values.take(pc.if_else(filled, values.offsets[:-1], None)))

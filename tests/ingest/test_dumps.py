@@ -1,0 +1,54 @@
+"""The samples of real dumps."""
+
+import pandas as pd
+import pytest
+
+from persuasion_core.ingest.rows import HAS_REVIEW_ID
+from tests.ingest.reader import read
+
+
+def test_every_sample_gives_its_expected_counts(data_dir):
+    for expected in pd.read_csv(data_dir / "dumps/expected.csv").itertuples(index=False):
+        result = read(data_dir / "dumps" / expected.input, cuts=3)
+        rows = result.rows
+        keyed = rows[rows.key > 0]
+        has_id = keyed["flags"] & HAS_REVIEW_ID > 0
+        repeats = keyed[has_id].duplicated(["item_id", "key"]).sum()
+        repeats += keyed[~has_id].duplicated(["item_id", "key", "time", "rating"]).sum()
+        counts = (result.reading.records, len(result.rejects), repeats, len(rows) - repeats)
+        found = (expected.input, *counts, rows.item_id.nunique(), round(rows.rating.mean(), 6))
+        assert found == tuple(expected)
+
+
+def test_layouts_of_the_same_ratings_agree(data_dir):
+    names = ("ml-100k", "ml-1m", "yelp", "shop-export.csv", "amazon-2023/Software.jsonl")
+    first, *others = ([t[1:] for t in read(data_dir / "dumps/made-up" / name).triples] for name in names)
+    assert all(other == first for other in others)
+
+
+@pytest.mark.parametrize(
+    ("folder", "item", "category", "title"),
+    [
+        ("amazon-2014", "0006428320", "Musical Instruments", "Six Sonatas For Two Flutes Or Violins, Vol"),
+        ("amazon-2018", "B001BKEWF2", "Gift Cards", "Serendipity 3 $100.00 Gift Card"),
+        ("made-up/amazon-2023", "0000000001", "Software", "App 1"),
+        ("made-up/ml-1m", "2", "Comedy", "Café 2: The Return (1992)"),
+        ("made-up/yelp", "-b_3", "Food", "Shop 3"),
+        ("ml-latest-small", "1", "Adventure", "Toy Story (1995)"),
+    ],
+)
+def test_a_dumps_metadata_is_found(data_dir, folder, item, category, title):
+    found = read(data_dir / "dumps" / folder).metadata.set_index("item_id").loc[item]
+    assert found.category == category
+    assert found.title.startswith(title)
+
+
+def test_notes_say_where_the_data_bends_the_models(data_dir):
+    notes = " ".join(read(data_dir / "dumps/amazon-2018/All_Beauty_5.json.gz").reading.notes)
+    assert "5-core" in notes
+    assert "variants" in notes
+    assert read(data_dir / "dumps/amazon-2014/reviews_Musical_Instruments.json").reading.notes == ()
+
+
+def test_the_same_reviews_in_two_layouts_count_once(data_dir):
+    assert read(data_dir / "dumps/amazon-2013").reading.copied == 1000

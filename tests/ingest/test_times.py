@@ -1,0 +1,109 @@
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from persuasion_core.errors import InputError
+from persuasion_core.ingest.dates import NO_TIME
+from persuasion_core.ingest.times import read_times
+from tests.ingest.reader import read, write
+
+MIDNIGHT = [
+    *("2019-01-30", "2019/1/30", "20190130", "30 January 2019", "Jan 30, 2019", "January 30th, 2019"),
+    *("30-Jan-19", "30JAN2019", "1/30/2019", "30.01.2019", "01 30, 2019", "Wednesday, January 30, 2019"),
+    *("Reviewed in the United States on January 30, 2019", "1/30/2019 12:00 AM", " 2019-01-30 "),
+]
+EVENING = [
+    *("1548880496", "1548880496000", "1548880496000000", "1548880496000000000", "1548880496.0"),
+    *("1.548880496e+09", "20190130203456", "2019-01-30 20:34:56", "2019-01-30T20:34:56Z"),
+    *("2019-01-30 20:34:56 UTC", "2019-01-31T02:04:56+05:30", "2019-01-30 15:34:56 -0500"),
+    *("2019-01-30 21:34:56+01", "2019-01-30T20:34:56.000000000", "1/30/19 8:34:56\u202fPM"),
+    *("Wed, 30 Jan 2019 20:34:56 GMT", "Wed Jan 30 20:34:56 +0000 2019", "Jan 30, 2019 at 12:34:56 PST"),
+]
+NONSENSE = [
+    *(
+        "",
+        "soon",
+        "2019-02-30",
+        "13/13/2019",
+        "2019-01-30 25:00",
+        "0001-01-01",
+        "9999-12-31",
+        "0",
+        "-1",
+        "12",
+    ),
+    *("1.54888E+12", "30 Foo 2019", "2019-01-30 20:34:56 XYZ", "20190231", "9" * 30, "1/30/19 13:00 PM"),
+]
+EXPECTED = (
+    dict.fromkeys(MIDNIGHT, 1548806400 * 10**6)
+    | dict.fromkeys(EVENING, 1548880496 * 10**6)
+    | dict.fromkeys(NONSENSE, NO_TIME)
+    | {"2019-01-30 20:34:56,25 +00:00": 1548880496250000, "January 2019": 1546300800 * 10**6}
+)
+
+
+@pytest.mark.parametrize("text", EXPECTED)
+def test_each_form_alone(text):
+    assert read_times(pa.array([text]), "refused")[0].tolist() == [EXPECTED[text]]
+
+
+def test_a_time_does_not_depend_on_its_neighbours():
+    rng = np.random.default_rng(0)
+    for size in (2, 3, 20, 500) * 10:
+        texts = rng.choice(list(EXPECTED), size).tolist()
+        assert read_times(pa.array(texts), "refused")[0].tolist() == [EXPECTED[text] for text in texts]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pa.array([date(2019, 1, 30), None]),
+        pa.array([date(2019, 1, 30), None], pa.date64()),
+        pa.array([datetime(2019, 1, 30), None], pa.timestamp("ns")),
+        pa.array([datetime(2019, 1, 30, tzinfo=UTC), None], pa.timestamp("s", "Asia/Tokyo")),
+        pa.array([1548806400 * 10**9, None]),
+        pa.array([20190130, None], pa.int32()),
+        pa.array([1548806400.0, float("nan")]),
+        pa.array(["2019-01-30", None], pa.large_string()).dictionary_encode(),
+    ],
+)
+def test_typed_columns(values):
+    assert read_times(values, "seconds")[0].tolist() == [1548806400 * 10**6, NO_TIME]
+
+
+def dated(path, *dates, header="item,rating,date"):
+    return write(path, header, *(f"a,5,{day}" for day in dates))
+
+
+def test_small_numbers_are_read_by_what_the_file_holds(tmp_path):
+    assert read(dated(tmp_path / "a.csv", 43495, 43495.5)).dates == [
+        "2019-01-30 00:00:00",
+        "2019-01-30 12:00:00",
+    ]
+    counted = read(dated(tmp_path / "a.csv", 0, 1, 2))
+    assert list(counted.rows.time) == [0, 10**6, 2 * 10**6]
+    assert "before 1973" in counted.reading.notes[0]
+    assert read(dated(tmp_path / "a.csv", *[1548806400] * 30, 0)).rejects == [("time not understood", "0")]
+
+
+def test_one_late_date_decides_the_order_of_the_whole_file(tmp_path):
+    path = dated(tmp_path / "a.csv", *["01/02/2024"] * 9000, "13/02/2024")
+    assert read(path, cuts=3, day_first=False).dates[0] == "2024-02-01 00:00:00"
+
+
+def test_a_file_that_cannot_tell_follows_the_setting_or_files_like_it(tmp_path):
+    unclear = dated(tmp_path / "a.csv", "01/02/2024")
+    day, month = dated(tmp_path / "b.csv", "13/02/2024"), dated(tmp_path / "c.csv", "02/14/2024")
+    other = dated(tmp_path / "d.csv", "13/02/2024", header="sku,stars,time")
+    assert read(unclear, day).dates[0] == read(unclear, day_first=True).dates[0] == "2024-02-01 00:00:00"
+    assert read(unclear, month).dates[0] == read(unclear, day_first=False).dates[0] == "2024-01-02 00:00:00"
+    for others in ([], [day, month], [other]):
+        with pytest.raises(InputError, match=r"a\.csv: .*input\.day_first"):
+            read(unclear, *others)
+
+
+def test_dates_in_the_files_rarer_order_are_rejected(tmp_path):
+    result = read(dated(tmp_path / "a.csv", *["13/02/2024"] * 30, "02/13/2024"))
+    assert result.rejects == [("date in the other order", "month first")]
