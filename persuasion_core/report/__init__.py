@@ -1,0 +1,1 @@
+"""The charts, the HTML report and the item card."""

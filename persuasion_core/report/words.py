@@ -1,0 +1,97 @@
+"""The results in plain words, for the report and the item card."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from persuasion_core.scale import Scale
+
+Row = Mapping[str, Any]
+
+VERDICTS = {
+    "herding": "Herding",
+    "both": "Herding and drift",
+    "drift": "Drift",
+    "none": "No order effect",
+    "too_little_data": "Too little data",
+}
+GAP_PARTS = {"gap_sampling": "Few ratings", "gap_trend": "Shared trend", "gap_herding": "Herding"}
+_CAUSES = {
+    "gap_sampling": "so few ratings are partly luck",
+    "gap_trend": "the whole category's ratings shift as they pile up",
+    "gap_herding": "reviewers followed its earlier ratings",
+}
+_MOSTLY_DRIFT = 0.5
+
+
+def unit(scale: Scale) -> str:
+    """What a difference of scores is counted in."""
+    return "stars" if scale.high <= 10 else "points"
+
+
+def percent(share: float) -> str:
+    """A whole percentage that says neither "none" nor "all" unless it is so."""
+    return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def headline(categories: Sequence[Row]) -> str:
+    """The whole run's finding."""
+    herding = sum(row["verdict"] in ("herding", "both") for row in categories)
+    drifting = sum(row["verdict"] == "drift" for row in categories)
+
+    def where(number: int) -> str:
+        return f" in {number:,} of {len(categories):,} categories" if len(categories) > 1 else ""
+
+    if herding:
+        return f"Early ratings steer later ones{where(herding)}."
+    if drifting:
+        return f"Ratings drift over time{where(drifting)}, but no herding was found."
+    if any(row["verdict"] == "none" for row in categories):
+        return "No sign was found that early ratings steer later ones."
+    return "There are too few ratings to tell whether early ones steer later ones."
+
+
+def gap_sentence(category: Row, scale: Scale) -> str:
+    """By how much a category's scores are off."""
+    typical, far = category["typical_gap"], category["gap_share_over_half"]
+    size = f"{typical:.2f}" if typical >= 0.005 else "less than 0.01"
+    tail = f"{percent(far)} are" if far else "none is"
+    return f"A typical score is off by {size} {unit(scale)}, and {tail} off by more than 0.5."
+
+
+def cascade_sentence(category: Row) -> str:
+    """What a category's pooled γ says."""
+    if category["gamma_pooled"] < 0.005:
+        return "No share of ratings was found to follow the last few reviews."
+    whose = "Across all categories, about" if category["gamma_borrowed"] else "About"
+    share = percent(category["gamma_pooled"])
+    return f"{whose} {share} of ratings follow the last few reviews{_drift(category)}."
+
+
+def item_sentence(item: Row, category: Row, scale: Scale) -> str:
+    """Whether an item's plain mean can be trusted, and whether its reviewers follow one another."""
+    gap = item["score_gap"]
+    if abs(gap) < 0.005:
+        score = "Its plain mean matches its own quality."
+    else:
+        size = f"{abs(gap):.2f} {unit(scale)} {'above' if gap > 0 else 'below'} its own quality"
+        if item["intrinsic_low"] <= item["extrinsic_score"] <= item["intrinsic_high"]:
+            score = f"Its plain mean is {size}, which is within the margin of error."
+        else:
+            cause = _CAUSES[max(_CAUSES, key=lambda part: item[part] * gap)]
+            verdict = "overrated" if gap > 0 else "underrated"
+            score = f"It looks {verdict}: its plain mean is {size}, mostly because {cause}."
+    if item["cascade_status"] == "pooled":
+        cascade = "It has too few ratings to tell whether they follow the last few reviews."
+    elif item["cascade_status"] == "constant":
+        cascade = "Its ratings are all the same, so their order says nothing."
+    elif item["gamma_significant"]:
+        share = percent(item["gamma_shrunk"])
+        cascade = f"About {share} of its ratings follow the last few reviews{_drift(category)}."
+    else:
+        cascade = "There is no clear sign that its ratings follow the last few reviews."
+    return f"{score} {cascade}"
+
+
+def _drift(category: Row) -> str:
+    mostly = (category["gamma_drift_share"] or 0) > _MOSTLY_DRIFT
+    return ", though in this category that is mostly slow drift" if mostly else ""
