@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -108,7 +108,8 @@ class HadoopStorage:
                 if system.exists(path) or not system.rename(self._path(temporary), path):
                     raise FileExistsError(uri)
         finally:
-            self.delete(temporary)
+            with suppress(OSError):  # once published, nothing may report a failure
+                self.delete(temporary)
 
     def delete(self, uri: str) -> None:
         with _as_os_error(uri):

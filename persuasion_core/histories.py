@@ -74,4 +74,4 @@ class Histories:
 
 def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
     """Where each run of the given lengths starts, and where the last one ends."""
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    return np.concatenate(([0], np.cumsum(np.asarray(lengths), dtype=np.int64)))

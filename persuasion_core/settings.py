@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from persuasion_core.cascade.settings import CascadeSettings
 from persuasion_core.errors import InputError
@@ -41,6 +41,8 @@ class LakeSettings:
 @dataclass(frozen=True)
 class Settings:
     """Make one with `Settings.of({"cascade.max_reads": 30})` or `Settings.load("conf/xie.toml")`."""
+
+    __pydantic_config__: ClassVar = {"allow_inf_nan": False}
 
     seed: int = field(
         default=0,

@@ -3,6 +3,7 @@
 import os
 import re
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from glob import glob
 from typing import Protocol
@@ -107,7 +108,8 @@ class ArrowStorage:
                 os.fsync(file.fileno())
             os.link(temporary, uri)
         finally:
-            self.delete(temporary)
+            with suppress(OSError):  # once published, nothing may report a failure
+                self.delete(temporary)
 
     def delete(self, uri: str) -> None:
         system, path = self.open(uri)

@@ -1,5 +1,6 @@
 """The command `demo`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,11 +15,11 @@ if TYPE_CHECKING:
 
 _SIMULATED_AS = {
     "Books": "herding",
-    "Hotels": "drifting quality",
-    "Games": "herding and drift",
-    "Films": "cascade, γ = 0.3",
+    "Hotels": "drift",
+    "Games": "both",
+    "Films": "a cascade",
     "Tools": "no influence",
-    "Maps": "a few items",
+    "Maps": "12 items",
 }
 
 
@@ -48,7 +49,7 @@ def demo(
         outcome = run_job([str(dump)], lake, Settings(), clock=clock)
     summary.print_summary(outcome)
     _print_recovery(lake, truths, {row["category"]: row["verdict"] for row in outcome.categories})
-    errors.print(shown(f"\nTry: persuasion show {lake} books-1"))
+    errors.print("\nTry: " + shown(f"persuasion show {shlex.quote(lake)} books-1"))
     look.report(lake, folder / "report.html")
 
 

@@ -98,8 +98,8 @@ def _reading(commit: "Commit") -> list[str]:
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in counts.rejected.items())
     later = f" + {counts.later:,} later" if commit.as_of else ""
     lines.append(
-        f"{counted(counts.records, 'record')} = {counts.kept:,} kept + {counted(counts.repeats, 'repeat')}{later}"
-        f" + {counts.n_rejected:,} rejected" + (f" ({reasons})." if reasons else ".")
+        f"{counted(counts.records, 'record')} = {counts.kept:,} kept + {counted(counts.repeats, 'repeat')}"
+        f"{later} + {counts.n_rejected:,} rejected" + (f" ({reasons})." if reasons else ".")
     )
     categories = counted(commit.rows["categories"], "category", "categories")
     return [*lines, f"{counted(commit.rows['items'], 'item')} in {categories}, rated {commit.scale}."]

@@ -25,8 +25,10 @@ def find_repeats(
     rows = np.flatnonzero(key)
     if len(rows) < 2:
         return rows[:0]
-    detail = mix(time.view(np.uint64) * np.uint64(16) + level.astype(np.uint64) + np.uint64(1))
-    identity = (mix(item_hash + detail * ~has_review_id) + key)[rows]
+    identity = item_hash
+    for detail in (time.view(np.uint64), level.astype(np.uint64) + np.uint64(1)):
+        identity = mix(identity + detail * ~has_review_id)
+    identity = (identity + key)[rows]
     ordered = np.sort(identity)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     suspect = pc.is_in(pa.array(identity), pa.array(shared)).to_numpy(zero_copy_only=False)

@@ -1,11 +1,12 @@
 """The job's outline: plan the inputs, see whether anything changed, and otherwise run and publish."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from datetime import date
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -25,7 +26,9 @@ from persuasion_core.pipeline.reading import tag_of
 from persuasion_core.pipeline.session import is_local_master, start_session
 from persuasion_core.pipeline.warm_up import warm_up
 from persuasion_core.settings import Settings
-from persuasion_core.storage import Storage
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
 
 TABLE_PREFIX = "table:"
 
@@ -50,22 +53,28 @@ def run_job(
 ) -> Outcome:
     """Read `inputs`, fit both models and publish to `lake`, on Spark unless given an `engine`."""
     clock = clock or Clock()
-    with plain_errors():
-        log = Log(RoutedStorage(cache(start_session)), lake)
+
+    @cache
+    def session() -> "SparkSession":
+        # The kernels load, or compile into the cache that local executors share, while Spark starts.
+        threading.Thread(target=warm_up, args=(settings,), daemon=True).start()
+        with clock.stage("starting"):
+            return start_session()
+
+    with plain_errors(), ExitStack() as stack:
+        log = Log(RoutedStorage(session), lake)
         parent = log.current()
-        plan = _plan(inputs, settings, log.storage, log.root)
+        plan = _plan(inputs, settings, log, session)
         if parent and not as_of and _is_unchanged(parent, plan, settings) and log.is_intact(parent.files):
             return Outcome(parent, True, _categories(log, parent))
-        with draft(log) as run_id:
-            with clock.stage("starting"):
-                engine = engine or _start_spark(settings)
-            # This import brings in numba, which a night with nothing to do never needs.
-            from persuasion_core.pipeline.run import Run
+        engine = engine or stack.enter_context(_spark_engine(session()))
+        # This import brings in numba, which a night with nothing to do never needs.
+        from persuasion_core.pipeline.run import Run
 
-            run = Run(run_id, log, engine, settings, clock, parent, as_of, allow_size_change)
-            commit = run.execute(plan)
-            categories = _categories(log, commit)
-            return Outcome(log.append(commit, parent), False, categories)
+        run_id = stack.enter_context(draft(log))
+        commit = Run(run_id, log, engine, settings, clock, parent, as_of, allow_size_change).execute(plan)
+        categories = _categories(log, commit)
+        return Outcome(log.append(commit, parent), False, categories)
 
 
 def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
@@ -76,15 +85,15 @@ def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
     )
 
 
-def _plan(inputs: Sequence[str], settings: Settings, storage: Storage, lake: str) -> Plan:
+def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable[[], "SparkSession"]) -> Plan:
     files = [name for name in inputs if not name.startswith(TABLE_PREFIX)]
     tables = sorted({name.removeprefix(TABLE_PREFIX) for name in inputs if name.startswith(TABLE_PREFIX)})
-    plan = plan_inputs(files, settings.input, storage, exclude=lake)
+    plan = plan_inputs(files, settings.input, log.storage, exclude=log.root)
     if not tables:
         return plan
     from persuasion_core.pipeline.spark_inputs import arrow_schema, open_table
 
-    schemas = {name: arrow_schema(open_table(start_session(), name)) for name in tables}
+    schemas = {name: arrow_schema(open_table(session(), name)) for name in tables}
     sources = [table_source(name, schema, settings.input) for name, schema in schemas.items()]
     return Plan((*plan.sources, *sources), plan.skipped)
 
@@ -98,13 +107,15 @@ def _is_unchanged(parent: Commit, plan: Plan, settings: Settings) -> bool:
     )
 
 
-def _start_spark(settings: Settings) -> Engine:
-    # The kernels load, or compile into the cache that local executors share, while the JVM starts.
-    threading.Thread(target=warm_up, args=(settings,), daemon=True).start()
-    spark = start_session()
+@contextmanager
+def _spark_engine(spark: "SparkSession") -> Iterator[Engine]:
     from persuasion_core.pipeline.spark_flow import SparkEngine
 
     engine = SparkEngine(spark)
     if not is_local_master(spark.sparkContext.master):
         check_executors(engine)
-    return engine
+    try:
+        yield engine
+    finally:
+        with suppress(Exception):  # Spark itself may be what failed
+            engine.release()

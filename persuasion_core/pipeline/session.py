@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from persuasion_core.errors import PersuasionError
 
@@ -58,6 +58,10 @@ def start_session() -> "SparkSession":
     local = is_local_master(conf.get("spark.master"))
     for key, value in (DEFAULTS | (LOCAL_DEFAULTS if local else {})).items():
         conf.setIfMissing(key, value)
+    # Spark applies `spark.log.level` only after it has logged its start. Its first logger resets the level.
+    apache: Any = SparkContext._jvm.org.apache  # type: ignore[union-attr]
+    apache.spark.util.Utils.log()
+    apache.spark.util.Utils.setLogLevel(apache.logging.log4j.Level.toLevel(conf.get("spark.log.level")))
     if local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
     return SparkSession.builder.config(conf=conf).getOrCreate()

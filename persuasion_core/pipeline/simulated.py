@@ -31,7 +31,7 @@ _FIRST_SECOND, _YEAR = 1_420_070_400, 365 * 86_400  # from 2015
 
 @dataclass(frozen=True)
 class Shelf:
-    """One simulated category. `strength`, `drift` and `trend` are Wang's world; `gamma` and `alpha` are Xie's."""
+    """One simulated category. `strength`, `drift` and `trend` are Wang's; `gamma` and `alpha` are Xie's."""
 
     name: str
     items: int

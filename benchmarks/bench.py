@@ -1,0 +1,209 @@
+"""python -m benchmarks.bench [CASE...]: each pair side by side, as Markdown. Run nothing else meanwhile."""
+
+import json
+import os
+import shutil
+import statistics
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import cascade_kernels, features, formats, herding_kernels
+from benchmarks.inputs import PAPER_RATINGS, Dump, write_rows
+from benchmarks.layouts import random_reviews, write_layout
+from benchmarks.real_data import FILES
+from benchmarks.timing import ROOT, Usage, average, job, timed
+
+SEED = int(os.environ.get("SEED", "0"))
+REPEATS = int(os.environ.get("REPEATS", "3"))
+INPUTS, SCRATCH = ROOT / "build" / "bench", ROOT / "build" / "bench" / "scratch"
+CSV_SCHEMA = "item_id string, user_id string, rating int, date string, category string"
+TRIPADVISOR_SCHEMA = "item_id string, rating int, date string"
+
+Rows = Iterator[tuple[str, ...]]
+
+
+def fresh() -> Path:
+    """A folder that does not exist yet. The one before it is removed."""
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+    return SCRATCH / uuid.uuid4().hex
+
+
+def pair(work: str, limit: float, ours: Callable[[], Usage], theirs: Callable[[], Usage]) -> tuple[str, ...]:
+    """Medians of alternating runs, and whether ours takes at most `limit` times as long."""
+    times = [(ours().seconds, theirs().seconds) for _ in range(REPEATS)]
+    mine, other = map(statistics.median, zip(*times, strict=True))
+    return (
+        work,
+        f"{mine:.1f} s",
+        f"{other:.1f} s",
+        f"{mine / other:.2f}×",
+        f"≤ {limit:g}×",
+        _verdict(mine / other <= limit),
+    )
+
+
+def _verdict(holds: bool) -> str:
+    return "holds" if holds else "MISSED"
+
+
+def _job_on(dump: Dump) -> Callable[[], Usage]:
+    folder = dump.written(INPUTS)
+    return lambda: job(folder, fresh())
+
+
+def csv() -> Rows:
+    dump = Dump(seed=SEED)
+    yield pair(
+        "28M ratings, CSV",
+        2,
+        _job_on(dump),
+        lambda: average("csv", dump.written(INPUTS), fresh(), CSV_SCHEMA),
+    )
+
+
+def parquet() -> Rows:
+    dump = Dump(format="parquet", seed=SEED)
+    yield pair(
+        "28M ratings, Parquet", 3, _job_on(dump), lambda: average("parquet", dump.written(INPUTS), fresh())
+    )
+
+
+def jsonl() -> Rows:
+    (path,) = write_layout("jsonl", random_reviews(5_000_000, 320_000, SEED, words=100), INPUTS / "jsonl")
+    schema = "item_id string, rating int"
+    yield pair(
+        "5M ratings, JSON lines with text",
+        2,
+        lambda: job(path, fresh()),
+        lambda: average("json", path, fresh(), schema),
+    )
+    path.unlink()
+
+
+def tripadvisor() -> Rows:
+    import pandas as pd
+
+    from persuasion_core import analyze
+
+    path = FILES["tripadvisor"]
+    frame = pd.read_csv(path, dtype={"item_id": str})
+
+    def in_pandas() -> Usage:
+        start = time.perf_counter()
+        analyze(frame)
+        return Usage(time.perf_counter() - start, 0, 0)
+
+    def plain() -> Usage:
+        return average("csv", path, fresh(), TRIPADVISOR_SCHEMA)
+
+    def cold() -> Usage:
+        return job(path, fresh(), env={"NUMBA_CACHE_DIR": str(SCRATCH / "numba")})
+
+    def first_call() -> Usage:
+        return timed(
+            sys.executable,
+            "-c",
+            f"import pandas, persuasion_core as p; p.analyze(pandas.read_csv({str(path)!r}))",
+        )
+
+    yield pair("TripAdvisor", 2, lambda: job(path, fresh()), plain)
+    yield pair("`analyze` on TripAdvisor in pandas", 0.3, in_pandas, plain)
+    yield pair("The same in a new Python process, with imports", 0.3, first_call, plain)
+    yield pair("First run, nothing compiled, against a later one", 2, cold, lambda: job(path, fresh()))
+
+
+def kernels() -> Rows:
+    for work, least, figures in (
+        ("`fit_cascade` against SLSQP", 60, cascade_kernels.measure()),
+        ("Paper's herding estimator against scikit-learn", 200, herding_kernels.measure()),
+    ):
+        mine, other = [value for name, value in figures.items() if name.endswith("seconds")]
+        yield (
+            work,
+            f"{mine:.3f} s",
+            f"{other:.1f} s",
+            f"{other / mine:.0f}× as fast",
+            f"≥ {least}×",
+            _verdict(other / mine >= least),
+        )
+
+
+def scaling() -> Rows:
+    whole = _job_on(Dump(seed=SEED))
+    yield pair("28M ratings against 2.8M", 11, whole, _job_on(Dump(PAPER_RATINGS // 10, seed=SEED)))
+    yield pair("1,000 categories against 4", 3, _job_on(Dump(categories=1000, seed=SEED)), whole)
+    giant, even = (_job_on(Dump(PAPER_RATINGS // 10, giant=size, seed=SEED)) for size in (1_000_000, 0))
+    yield pair("One item with 1M of 2.8M ratings, against none", 1.5, giant, even)
+
+
+def memory() -> Rows:
+    large, small = (
+        job(Dump(size, seed=SEED).written(INPUTS), fresh(), memory=True)
+        for size in (PAPER_RATINGS, PAPER_RATINGS // 10)
+    )
+    yield (
+        "Peak memory at 28M, all processes",
+        f"{large.peak_gb:.1f} GB",
+        "",
+        "",
+        "≤ 8 GB",
+        _verdict(large.peak_gb <= 8),
+    )
+    yield (
+        "The Python driver's, at 28M and 2.8M",
+        f"{large.driver_gb:.2f} GB",
+        f"{small.driver_gb:.2f} GB",
+        "",
+        "",
+        "",
+    )
+
+
+def second_night() -> Rows:
+    folder, lake = Dump(seed=SEED).written(INPUTS), fresh()
+    job(folder, lake)
+    write_rows(Dump(PAPER_RATINGS // 100, seed=SEED + 1).rows(), lake.parent / "new.csv")
+    night = job(folder, lake, str(lake.parent / "new.csv"))
+    first, second = (
+        json.loads(path.read_text())["timings"]["reading"] for path in sorted(lake.glob("commits/*.json"))
+    )
+    yield (
+        "Reading with 1% new files, against the first night",
+        f"{second:.1f} s",
+        f"{first:.1f} s",
+        f"{second / first:.2f}×",
+        "≤ 0.33×",
+        _verdict(second <= first / 3),
+    )
+    yield "That whole night", f"{night.seconds:.1f} s", "", "", "", ""
+
+
+CASES = [kernels, tripadvisor, csv, parquet, jsonl, scaling, memory, second_night]
+HEADER = ("Work", "persuasion", "Against", "Ratio", "Must reach", "")
+
+
+def main(names: list[str]) -> None:
+    tables: dict[str, tuple[tuple[str, ...], Callable[[], Rows]]] = {
+        case.__name__: (HEADER, case) for case in CASES
+    }
+    tables["formats"] = formats.HEADER, lambda: formats.rows(fresh(), SEED)
+    tables["features"] = features.HEADER, lambda: features.rows(Dump(seed=SEED).written(INPUTS), fresh())
+    if unknown := set(names) - set(tables):
+        sys.exit(f"There is no case {min(unknown)!r}. The cases are {', '.join(tables)}.")
+    printed, missed = None, False
+    for name in names or tables:
+        header, case = tables[name]
+        if header != printed:
+            print("\n|", " | ".join(printed := header), "|\n|---" + "|--:" * (len(header) - 1) + "|")
+        for row in case():
+            print("|", " | ".join(row), "|", flush=True)
+            missed |= "MISSED" in row
+    fresh()
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,165 @@
+import shutil
+from datetime import date
+
+import pandas as pd
+import pytest
+
+from persuasion_core import InputError, Lake, analyze
+from persuasion_core.errors import PublishRefusedError
+from persuasion_core.pipeline import job
+from persuasion_core.pipeline.guard import check_size
+from tests.shop import assert_same, assert_same_lakes, run, saved, shop
+
+
+@pytest.fixture
+def night(tmp_path):
+    """Three files and a lake that has read them."""
+    for number in range(3):
+        saved(shop(seed=number), tmp_path / "in" / f"{number}.csv")
+    run(tmp_path / "in", tmp_path / "lake")
+    return tmp_path / "in", tmp_path / "lake"
+
+
+def parsed(outcome):
+    return [entry.name for entry in outcome.commit.inputs if not entry.reused]
+
+
+def test_only_new_and_edited_files_are_parsed_and_the_tables_equal_a_fresh_run(night, tmp_path):
+    folder, lake = night
+    steps = [
+        (lambda: saved(pd.concat([shop(5, 8), shop(seed=1).head(9)]), folder / "3.csv"), ["3.csv"]),
+        (
+            lambda: saved(
+                shop(seed=0).assign(rating=lambda f: f["rating"].mask(f.index < 5, 9)), folder / "0.csv"
+            ),
+            ["0.csv"],
+        ),
+        (lambda: (folder / "2.csv").unlink(), []),
+        (
+            lambda: saved(
+                pd.DataFrame({"item_id": ["0001"], "title": "One", "category": "Maps"}), folder / "items.csv"
+            ),
+            ["items.csv"],
+        ),
+        (lambda: (folder / "0.csv").unlink(), []),
+    ]
+    for number, (change, expected) in enumerate(steps):
+        change()
+        assert parsed(run(folder, lake, allow_size_change=True)) == expected
+        run(folder, tmp_path / f"fresh{number}")
+        assert_same_lakes(lake, tmp_path / f"fresh{number}")
+    assert Lake(lake).read("items").set_index("item_id").loc["0001", ["title", "category"]].tolist() == [
+        "One",
+        "Maps",
+    ]
+
+
+def test_nothing_changed_publishes_nothing(night):
+    before = Lake(night[1]).commit
+    outcome = run(*night)
+    assert outcome.unchanged
+    assert Lake(night[1]).runs() == [before] == [outcome.commit]
+
+
+def test_other_settings_refit_and_another_version_parses_again(night, monkeypatch):
+    outcome = run(*night, {"cascade.max_reads": 5})
+    assert (outcome.unchanged, parsed(outcome)) == (False, [])
+    assert len(Lake(night[1]).read("items")["beta"][0]) == 6
+    monkeypatch.setitem(job.versions(), "persuasion", "99")
+    assert len(parsed(run(*night, {"cascade.max_reads": 5}))) == 3
+
+
+@pytest.mark.parametrize("folder", ["staged", "runs"])
+def test_lost_files_are_made_again(night, tmp_path, folder):
+    shutil.rmtree(night[1] / folder)
+    assert not run(*night, {"lake.change": 0.1} if folder == "staged" else {}).unchanged
+    run(night[0], tmp_path / "fresh")
+    assert_same_lakes(night[1], tmp_path / "fresh")
+
+
+def test_a_lake_inside_the_input_folder_is_not_read(night):
+    run(night[0], night[0] / "lake")
+    assert run(night[0], night[0] / "lake").unchanged
+
+
+def test_changes_name_their_cause(tmp_path):
+    frame = shop(200)
+    short = frame.groupby("item_id").size().loc[lambda size: size.between(3, 8)].index
+    gone, grown, edited = short[:3]
+    run(saved(frame, tmp_path / "a.csv"), tmp_path / "lake")
+    assert Lake(tmp_path / "lake").read("changes").empty
+    before = Lake(tmp_path / "lake").read("items").set_index("item_id")["intrinsic_score"]
+
+    frame.loc[frame["item_id"] == edited, "rating"] = 1
+    more = frame[frame["item_id"] == grown].assign(rating=1, time="2024-06-01")
+    run(
+        saved(pd.concat([frame[frame["item_id"] != gone], more, shop(1, 3, 900)]), tmp_path / "a.csv"),
+        tmp_path / "lake",
+    )
+    changes = Lake(tmp_path / "lake").read("changes").set_index("item_id")
+    assert changes.loc[[gone, grown, edited, "0900"], ["change", "cause"]].to_numpy().tolist() == [
+        ["gone", "removed_ratings"],
+        ["moved", "new_ratings"],
+        ["moved", "edited_ratings"],
+        ["new", "new_ratings"],
+    ]
+    after = Lake(tmp_path / "lake").read("items").set_index("item_id")["intrinsic_score"]
+    assert set(changes.index) == {item for item, move in (after - before).items() if not abs(move) <= 0.05}
+
+    run(tmp_path / "a.csv", tmp_path / "lake", {"herding.estimator": "paper"})
+    assert set(Lake(tmp_path / "lake").read("changes")["cause"]) == {"category_model"}
+
+
+@pytest.mark.parametrize("name", ["tripadvisor", "imdb"])
+def test_untouched_items_hardly_move_when_one_percent_more_ratings_arrive(data_dir, name):
+    frame = pd.read_csv(data_dir / "ratings" / f"{name}.csv.gz", dtype={"item_id": str}).sort_values("date")
+    new = frame[frame["item_id"].isin(frame["item_id"].unique()[::2])].tail(len(frame) // 100)
+    before, after = (
+        analyze(rows).items.set_index("item_id")["intrinsic_score"] for rows in (frame.drop(new.index), frame)
+    )
+    assert (after - before).drop(new["item_id"]).abs().quantile(0.99) < 0.01
+
+
+def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(night, tmp_path):
+    folder, lake = night
+    current = Lake(lake).commit
+    commit = run(folder, lake, as_of=date(2024, 1, 31)).commit
+    frame = pd.concat([shop(seed=number) for number in range(3)])
+    assert_same(
+        Lake(lake).read("items", run=commit.run_id), analyze(frame[frame["time"] <= "2024-01-31"]).items
+    )
+    assert commit.counts.later == (frame["time"] > "2024-01-31").sum()
+    assert Lake(lake).commit == current
+    assert len(list((lake / "commits").iterdir())) == 1
+    with pytest.raises(InputError, match="later than the as-of day"):
+        run(folder, lake, as_of=date(2020, 1, 1))
+
+
+def test_as_of_takes_the_version_of_a_review_that_stood_then(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "item_id,review_id,rating,created_at,updated_at\n"
+        "a,r1,2,2024-01-01,2024-01-01\na,r1,3,2024-01-01,2024-02-01\na,r1,5,2024-01-01,2024-03-01\n"
+    )
+    for day, rating in ((date(2024, 1, 1), 2), (date(2024, 2, 15), 3), (None, 5)):
+        run_id = run(tmp_path / "a.csv", tmp_path / "lake", as_of=day).commit.run_id
+        assert Lake(tmp_path / "lake", run_id).read("items")["extrinsic_score"].tolist() == [rating]
+
+
+def test_a_run_that_lost_a_third_is_refused_unless_allowed(night):
+    folder, lake = night
+    before, files = Lake(lake).commit, sorted(lake.rglob("*.parquet"))
+    (folder / "0.csv").unlink()
+    with pytest.raises(PublishRefusedError, match=r"fewer .* --allow-size-change"):
+        run(folder, lake)
+    assert (Lake(lake).commit, sorted(lake.rglob("*.parquet"))) == (before, files)
+    assert run(folder, lake, allow_size_change=True).commit.previous_run == before.run_id
+
+
+@pytest.mark.parametrize(
+    ("before", "allowed", "refused"),
+    [(100_000, 90_000, 89_999), (100_000, 150_000, 150_001), (9_999, 10**9, 8_000)],
+)
+def test_the_size_guards_limits(before, allowed, refused):
+    check_size(before, allowed)
+    with pytest.raises(PublishRefusedError):
+        check_size(before, refused)

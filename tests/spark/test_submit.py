@@ -1,0 +1,75 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from persuasion_core import Lake
+from tests.shop import saved, shop
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+ENV = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
+
+def call(*command, env=ENV):
+    return subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True, check=False)
+
+
+def test_tripadvisor_with_no_settings(data_dir, tmp_path):
+    done = call(
+        "spark-submit", ROOT / "jobs/nightly.py", data_dir / "ratings/tripadvisor.csv.gz", "--lake", tmp_path
+    )
+    assert done.returncode == 0, done.stdout
+    assert "241,320 kept" in done.stdout
+    assert " INFO " not in done.stdout + done.stderr
+    items, categories = Lake(tmp_path).read("items"), Lake(tmp_path).read("categories")
+    assert (len(items), items["n_ratings"].sum()) == (1849, 241_320)
+    assert items.query("n_ratings >= 300")["gamma"].median() == pytest.approx(0.14, abs=0.015)
+    assert categories["herding_strength"].item() == pytest.approx(1.1, abs=0.15)
+    assert items["optimality_gap"].max() <= 1e-6
+
+
+def test_submitted_settings_and_exit_codes_are_kept(tmp_path):
+    (tmp_path / "events").mkdir()
+    (tmp_path / "a.csv").write_text("item_id,rating,date\na,good,2024-01-01\n")
+    given = ["--properties-file", ROOT / "conf/local.properties", "--master", "local[1]", "--name", "mine"]
+    for setting in ("enabled=true", f"dir={tmp_path}/events", "compress=false", "rolling.enabled=false"):
+        given += ["--conf", f"spark.eventLog.{setting}"]
+    done = call(
+        "spark-submit",
+        *given,
+        ROOT / "jobs/nightly.py",
+        tmp_path / "a.csv",
+        "--lake",
+        tmp_path / "lake",
+        "--json",
+    )
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (2, "bad_input")
+    events = [
+        json.loads(line)
+        for path in (tmp_path / "events").glob("local*")
+        for line in path.read_text().splitlines()
+    ]
+    (used,) = (event["Spark Properties"] for event in events if "Spark Properties" in event)
+    assert (used["spark.master"], used["spark.app.name"], used["spark.driver.memory"]) == (
+        "local[1]",
+        "mine",
+        "2g",
+    )
+
+
+def test_without_java_there_is_one_line(tmp_path):
+    done = call(
+        "persuasion",
+        "run",
+        saved(shop(), tmp_path / "a.csv"),
+        "--lake",
+        tmp_path / "lake",
+        env=ENV | {"JAVA_HOME": str(tmp_path)},
+    )
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("Spark needs Java 17")
+    assert "Traceback" not in done.stderr
