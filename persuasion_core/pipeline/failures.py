@@ -50,4 +50,4 @@ def _explained(trace: str) -> PersuasionError:
     file = re.search(r"while reading file (\S+?)\.?(\s|$)", trace)
     if damage := re.search(_DAMAGED, trace):
         return InputError(f"{file[1] if file else 'An input'} is cut off or damaged ({damage[0]}).")
-    return PersuasionError(f"Spark failed: {root_cause(trace)}")
+    return PersuasionError(f"Spark failed: {root_cause(trace).rstrip('.')}.")

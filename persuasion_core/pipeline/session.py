@@ -58,13 +58,17 @@ def start_session() -> "SparkSession":
     local = is_local_master(conf.get("spark.master"))
     for key, value in (DEFAULTS | (LOCAL_DEFAULTS if local else {})).items():
         conf.setIfMissing(key, value)
-    # Spark applies `spark.log.level` only after it has logged its start. Its first logger resets the level.
-    apache: Any = SparkContext._jvm.org.apache  # type: ignore[union-attr]
-    apache.spark.util.Utils.log()
-    apache.spark.util.Utils.setLogLevel(apache.logging.log4j.Level.toLevel(conf.get("spark.log.level")))
+    _set_log_level(conf, SparkContext._jvm)
     if local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
     return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _set_log_level(conf: Any, jvm: Any) -> None:
+    """Spark applies `spark.log.level` only after it has logged its start."""
+    conf._jconf.log()  # the first logger sets log4j up, which would undo the level
+    log4j = jvm.org.apache.logging.log4j
+    log4j.core.config.Configurator.setRootLevel(log4j.Level.toLevel(conf.get("spark.log.level")))
 
 
 def _launch_jvm() -> None:
