@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Score = TypeVar("Score", float, NDArray[np.float64])
 
@@ -30,6 +30,10 @@ class Scale:
     def from_levels(self, score: Score) -> Score:
         """Move a score from the models' 1..levels to this scale."""
         return self.low + (score - 1) * self.step
+
+    def to_levels(self, ratings: ArrayLike) -> NDArray[np.uint8]:
+        """The level, from 1, of each rating on this scale."""
+        return (np.rint((np.asarray(ratings) - self.low) / self.step) + 1).astype(np.uint8)
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}" + ("" if self.step == 1 else f" in steps of {self.step:g}")

@@ -1,21 +1,10 @@
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from persuasion_core import Lake
+from tests.commands import ENV, ROOT, call
 from tests.shop import saved, shop
-
-ROOT = Path(__file__).parents[2]
-BIN = Path(sys.executable).parent
-ENV = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-
-
-def call(*command, env=ENV):
-    return subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True, check=False)
 
 
 def test_tripadvisor_with_no_settings(data_dir, tmp_path):
