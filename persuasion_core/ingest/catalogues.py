@@ -67,6 +67,7 @@ def _extract(values: pa.Array, pattern: str) -> pa.Array:
 def _without_html(values: pa.Array) -> pa.Array:
     values = as_bytes(values)
     values = pc.if_else(pc.match_substring_regex(values, r"^<|^var aPageStart"), b"", values)
+    values = pc.replace_substring(pc.replace_substring(values, "&quot;", '"'), "&amp;", "&")
     escaped = pc.match_substring_regex(values, r"&#?\w+;")
     plain = [html.unescape(value.decode(errors="replace")) for value in values.filter(escaped).to_pylist()]
     return pc.replace_with_mask(values, escaped, pa.array(plain, pa.binary()))

@@ -53,13 +53,16 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
     ]
     columns = {"item_id": item.view(pa.string())}
     columns |= _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, salt)
-    signs: Counter[str] = Counter()
-    columns |= {
-        role: _labels(fields.get(role), count, declared.encoding, signs) for role in ("category", "title")
-    }
     keep, rejects = _refuse(faults, records.refused)
-    table = pa.table(columns, rows.ROWS)
-    table = table if keep.all() else table.filter(keep)
+    table = pa.table(columns)
+    # Labels are encoded after the filter, or their dictionaries would keep the text of refused rows.
+    texts = {role: strings.as_bytes(fields[role]) for role in ("category", "title", "text") if role in fields}
+    if not keep.all():
+        table, texts = table.filter(keep), {role: values.filter(keep) for role, values in texts.items()}
+    signs: Counter[str] = Counter()
+    for role in ("category", "title"):
+        written = None if role in layout.ignored else texts.get(role)
+        table = table.append_column(role, _labels(written, len(table), declared.encoding, signs))
     counts = Tally(
         records=count + len(records.refused),
         rejected=Counter({reason: len(values) for reason, values in rejects.items()}),
@@ -67,8 +70,7 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
         signs=+signs,
     )
     if source.role == "ratings" and table.num_rows:
-        text = strings.as_bytes(fields["text"]).filter(keep) if "text" in fields else None
-        counts = _count_rows(source, table.to_batches()[0], text, counts)
+        counts = _count_rows(source, table.to_batches()[0], texts.get("text"), counts)
     parts = [
         pa.table([pa.repeat(r, len(values)), values], schema=rows.REJECTS) for r, values in rejects.items()
     ]
@@ -76,9 +78,13 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
 
 
 def _item_rows(count: int) -> dict[str, NDArray]:
-    zeros = {name: np.zeros(count, np.int64) for name in ("time", "version")}
-    flags = np.full(count, rows.METADATA, np.uint8)
-    return zeros | {"value": np.zeros(count, np.float32), "flags": flags, "key": np.zeros(count, np.uint64)}
+    return {
+        "value": np.zeros(count, np.float32),
+        "time": np.zeros(count, np.int64),
+        "flags": np.full(count, rows.METADATA, np.uint8),
+        "key": np.zeros(count, np.uint64),
+        "version": np.zeros(count, np.int64),
+    }
 
 
 def _rating_rows(
@@ -122,7 +128,7 @@ def _labels(values: pa.Array | None, count: int, encoding: str, signs: Counter[s
     """Categories or titles. A bad byte in one costs no rating."""
     if values is None:
         return pa.nulls(count, rows.LABEL)
-    encoded = strings.as_bytes(values).dictionary_encode()
+    encoded = values.dictionary_encode()
     labels, which = encoded.dictionary, encoded.indices.to_numpy()
     garbled = strings.undecodable(labels)
     if garbled.any():

@@ -82,7 +82,10 @@ def table_source(name: str, schema: pa.Schema, settings: InputSettings) -> Sourc
     _check(settings)
     source = recognise(FileInfo(f"table:{name}", 0, 0), name, "table", Head(schema.names), settings)
     if source.role == "ratings":
-        _check_columns([source], settings)
+        # The columns of categories and titles may be those of the metadata.
+        _check_columns(
+            [source], replace(settings, category=None, title=None) if settings.metadata else settings
+        )
     return source
 
 

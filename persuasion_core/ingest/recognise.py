@@ -24,7 +24,8 @@ def recognise(
     found, constants = _roles(head, path, declared, settings, metadata=False)
     if is_metadata or declared.metadata or not {"rating", "time"} & {*found, *constants}:
         described, in_path = _roles(head, path, declared, settings, metadata=True)
-        if "item" in described and len({*described.values(), *in_path}) > 1:
+        labelled = len({*described.values(), *in_path}) > 1 or "none" in (settings.category, settings.title)
+        if "item" in described and labelled:
             found, constants, is_metadata = described, in_path, True
         elif is_metadata:
             raise InputError(
@@ -159,6 +160,7 @@ def _layout(name: str, head: Head, found: Positions, settings: InputSettings) ->
             role: Column(head.names[at], at, hints.json_type(head, at), head.paths[at] if head.paths else ())
             for role, at in found.items()
         },
+        ignored=tuple(role for role in columns.SETTABLE if getattr(settings, role) == "none"),
         decimal_ids=head.dialect.syntax == "delimited" and hints.all_match(r"\d+\.0", items),
         small_times="seconds" if typed else hints.small_times(times),
         versions_day_first=bool(versions) and hints.day_first(times + versions, settings.day_first),

@@ -55,7 +55,7 @@ def sniff(name: str, text: str, settings: InputSettings) -> Head:
             "for example with: jq -c '.[]'"
         )
     if 2 * sum(line.startswith("{") for line in filled[:20]) >= len(filled[:20]):
-        return _objects(name, filled[:50])
+        return _objects(name, filled[:_SAMPLE_ROWS])
     return _with_header(lines, settings) or _without_header(name, lines, settings)
 
 
@@ -72,8 +72,9 @@ def _objects(name: str, lines: list[str]) -> Head:
             records.append(dict(_flattened(record, depth=3 if syntax == "json" else 1)))
     if not records:
         raise InputError(f"{name}: its first lines start like JSON, but none is a whole JSON object.")
+    # Common keys come first, so that one record's odd spelling of a key is not chosen.
+    paths = [path for path, _ in Counter(path for record in records for path in record).most_common()]
     # A key that holds an object in some records and null in others is not a column.
-    paths = dict.fromkeys(path for record in records for path in record)
     parents = {path[:length] for path in paths for length in range(len(path))}
     leaves = {".".join(path): path for path in paths if path not in parents}
     rows = [[record.get(path) for path in leaves.values()] for record in records]
@@ -101,7 +102,7 @@ def _split(lines: Sequence[str], delimiter: str, quoting: str) -> list[list[str]
 def _with_header(lines: list[str], settings: InputSettings) -> Head | None:
     """The header is the first line that names the most roles."""
     if (settings.item or "").isdigit():
-        return None
+        settings = InputSettings(quoting=settings.quoting)  # a row's values are not its names
     best: tuple[int, int, str, list[str]] = (0, 0, "", [])
     for number, line in enumerate(lines[:_TITLE_LINES]):
         for delimiter in (d for d in DELIMITERS if d in line and len(line) < 2**15):
@@ -109,7 +110,9 @@ def _with_header(lines: list[str], settings: InputSettings) -> Head | None:
             ratings = columns.choose(names, {}, settings)
             roles = max(len(ratings), len(columns.choose(names, {}, settings, metadata=True)))
             score = roles + 10 * sum(role in ratings for role in columns.REQUIRED[1:])
-            if score > best[0] and roles > (number > 0):
+            # Below the first line, one known word is chance, and so is a film called "Time" beside its id.
+            plausible = not number or (roles > 1 and not (best[0] > 1 and any(map(str.isdigit, names))))
+            if score > best[0] and plausible:
                 best = (score, number, delimiter, names)
         if best[0] > 20:
             break

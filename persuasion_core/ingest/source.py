@@ -41,6 +41,7 @@ class Layout:
     declaration: str = "csv"  # a key of `formats.FORMATS`
     columns: dict[str, Column] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)  # roles that the file's path fills
+    ignored: tuple[str, ...] = ()  # roles that the user set to `none`
     weak_category: bool = False  # the constant category comes from the file's name
     decimal_ids: bool = False  # item ids were saved as floats, as in 7003.0
     small_times: SmallTimes = "seconds"  # what a number too small for a Unix time means

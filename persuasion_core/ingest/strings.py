@@ -73,7 +73,7 @@ def shown(value: bytes) -> str:
     """A refused value, fit to publish. In a shifted row it could be a review's text or a user's id."""
     text = value.decode(errors="backslashreplace")
     words = re.findall(r"[^\W\d]+", text)
-    private = len(words) > 2 or re.search(r"@|(?=\w*[^\W\dT])(?=\w*\d)\w{7}|\w{13}(?<!\d)", text)
+    private = len(words) > 3 or re.search(r"@|(?=\w*[^\W\dT])(?=\w*\d)\w{7}|\w{13}(?<!\d)", text)
     if len(text) > 40 or private or not text.isprintable():
         return f"(text of {len(value)} bytes)"
     return text

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 MAX_VALUES = 1024
 
 # How many reviews are sampled to see whether they appear under several items.
-SAMPLE_SIZE = 512
+SAMPLE_SIZE = 256
 
 # How a row's date may be read, as the second part of a key of `Tally.values`.
 EITHER, DAY_FIRST, MONTH_FIRST = 0, 1, 2

@@ -137,3 +137,11 @@ def test_a_file_that_grows_during_the_run_is_refused(tmp_path):
     write(path, "item,rating,date", "a,5,2020-01-01", "a,4,2020-01-02")
     with pytest.raises(InputError, match="changed during the run"):
         parse_in_pieces(source, 1)
+
+
+def test_a_refused_rows_text_stays_out_of_the_label_dictionaries(tmp_path):
+    path = write(
+        tmp_path / "r.csv", "item,rating,date,category", *["a,5,2020-01-01,Toys"] * 30, "a,,5,My review"
+    )
+    (part,) = parse_in_pieces(read(path).plan.sources[0], 1)
+    assert part.rows["category"].chunk(0).dictionary.to_pylist() == ["Toys"]

@@ -177,3 +177,18 @@ def test_an_amazon_files_name_gives_a_weak_category(tmp_path, name, category):
     rows = read(path).rows
     assert (rows.category[0], bool(rows["flags"][0] & WEAK_CATEGORY)) == (category, bool(category))
     assert read(path, category="none").rows.category[0] is None
+
+
+def test_none_drops_categories_from_metadata_too(tmp_path):
+    ratings_file(tmp_path / "r.csv", [5])
+    write(tmp_path / "items.csv", "id,category", "a,Kitchen")
+    write(tmp_path / "meta.json", '{"asin": "a", "category": [], "main_cat": "Toys", "title": "R&amp;D"}')
+    assert list(read(tmp_path).metadata.category) == ["Kitchen", "Toys"]
+    found = read(tmp_path, category="none").metadata
+    assert (list(found.category), list(found.title)) == ([None, None], [None, "R&D"])
+
+
+def test_a_row_of_column_like_words_is_not_the_header(tmp_path):
+    ratings_file(tmp_path / "r.csv", [5])
+    write(tmp_path / "items.csv", "id,title,category", "1,Dune,Book", "2,Time,Film")
+    assert list(read(tmp_path).metadata.title) == ["Dune", "Time"]
