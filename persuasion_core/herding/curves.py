@@ -121,7 +121,9 @@ def _mean_by_position(sample: Histories) -> Curve:
     n_items = np.bincount(positions)[:_LAST_POSITION]
     means = 1 + np.bincount(positions, sample.levels)[:_LAST_POSITION] / n_items
     kept = n_items >= min(_MIN_ITEMS, len(sample))
-    return Curve("mean_by_position", "mean rating", np.flatnonzero(kept) + 1.0, means[kept], n_items[kept])
+    return Curve(
+        "mean_by_position", "mean rating", np.flatnonzero(kept).astype(float) + 1, means[kept], n_items[kept]
+    )
 
 
 def _positions(sample: Histories) -> NDArray[np.int64]:

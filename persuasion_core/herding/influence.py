@@ -96,16 +96,15 @@ class OrderEquations:
         n_levels, (shapes, trend, drifting, _) = self.n_levels, _bases(self.n_levels)
         covariance = self._covariance(shapes, trend, drifting)
         fit, residuals = self._solve(covariance)
-        cells = np.arange(fit.size).reshape(fit.shape)[:, :n_levels].ravel()
-        errors = residuals @ covariance[:, cells]
-        model, diagonal = covariance[np.ix_(cells, cells)], np.eye(n_levels).ravel() / n_levels
-        without = self._covariance(trend, drifting)
-        signal = self.total @ (covariance - without) @ self.total
-        noise = np.sum((covariance - without) * self.jacobian)
+        cells = np.arange(len(fit)).reshape(n_levels, -1)[:, :n_levels]
+        variances = np.maximum(((residuals @ covariance) ** 2).sum(axis=0), np.diag(covariance))
+        added = covariance - self._covariance(trend, drifting)
+        signal, noise = self.total @ added @ self.total, np.sum(added * self.jacobian)
+        tilt, rest, _ = _readings(n_levels)
         return Influence(
-            theta=fit[:, :n_levels] * (1 - (noise / signal) ** 2 if signal > abs(noise) else 0.0),
-            theta_se=np.sqrt(np.maximum((errors**2).sum(axis=0), np.diag(model))).reshape(n_levels, n_levels),
-            strength_se=Estimate(0.0, errors @ diagonal, float(diagonal @ model @ diagonal)).se,
+            theta=fit[cells] * (1 - (noise / signal) ** 2 if signal > abs(noise) else 0.0),
+            theta_se=np.sqrt(variances[cells]),
+            strength_se=self._read(tilt + rest, fit, residuals, covariance).se,
         )
 
     def parts(self) -> tuple[Estimate, Estimate]:
@@ -113,14 +112,16 @@ class OrderEquations:
         shapes, trend, drifting, _ = _bases(self.n_levels)
         covariance = self._covariance(shapes[:2], trend, drifting)
         fit, residuals = self._solve(covariance)
-        tilt, rest, _ = (_read(reading, fit, residuals, covariance) for reading in _readings(self.n_levels))
+        tilt, rest, _ = (
+            self._read(reading, fit, residuals, covariance) for reading in _readings(self.n_levels)
+        )
         return tilt, rest
 
     def spreading(self) -> Estimate:
         """The first of the `parts` again, judged only by how items spread apart as their histories grow."""
         shapes, trend, _, spreading = _bases(self.n_levels)
         covariance = self._covariance(shapes[:2], trend, spreading)
-        return _read(_readings(self.n_levels)[2], *self._solve(covariance), covariance)
+        return self._read(_readings(self.n_levels)[2], *self._solve(covariance), covariance)
 
     def gain(self) -> float:
         """The log-likelihood that θ and the trend add, to second order."""
@@ -137,15 +138,22 @@ class OrderEquations:
 
     def _solve(self, covariance: Floats) -> tuple[Floats, Floats]:
         """The fit, and what is left of each item's equations."""
-        fit = (covariance @ self.total).reshape(self.n_levels, -1)
-        expected = fit @ self.gram
-        expected[:, :, : self.n_levels] -= fit[:, : self.n_levels].T @ self.feedback
-        return fit, (self.score - self.variance @ expected).reshape(-1, fit.size)
+        fit = covariance @ self.total
+        return fit, self.score.reshape(-1, len(fit)) - self._expected(fit)
 
+    def _expected(self, parameters: Floats) -> Floats:
+        """Each item's Jacobian times the parameters."""
+        matrix = parameters.reshape(self.n_levels, -1)
+        product = matrix @ self.gram
+        product[:, :, : self.n_levels] -= matrix[:, : self.n_levels].T @ self.feedback
+        return (self.variance @ product).reshape(-1, len(parameters))
 
-def _read(reading: Floats, fit: Floats, residuals: Floats, covariance: Floats) -> Estimate:
-    response = covariance @ reading
-    return Estimate(float(reading @ fit.ravel()), residuals @ response, float(reading @ response))
+    def _read(self, reading: Floats, fit: Floats, residuals: Floats, covariance: Floats) -> Estimate:
+        response = covariance @ reading
+        variance = float(reading @ response)
+        # A long item pulls the fit toward itself, so its residual understates its part in the error.
+        leverage = np.clip(self._expected(response) @ response / max(variance, 1e-12), 0, 0.5)
+        return Estimate(float(reading @ fit), residuals @ response / (1 - leverage), variance)
 
 
 def _unit_tilt(n_levels: int) -> Floats:

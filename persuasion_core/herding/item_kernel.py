@@ -20,8 +20,9 @@ MU = AGE + N_TERMS
 # Enough for every history of four ratings on five levels, or of three on ten.
 SHORT_CODES = 1400
 
-# Planes of `blocks`, with a row for each block. The last holds the trend's terms and then the block's size.
-_ODDS, _UNHERDED_ODDS, _COUNTS, _TERMS = range(4)
+# Planes of `blocks`, with a row for each block. _SHOWN is the part of the block's own counts that its average
+# rating has seen. _TERMS holds the trend's terms and then the block's size.
+_ODDS, _UNHERDED_ODDS, _COUNTS, _SHOWN, _TERMS = range(5)
 # Rows of `work`: counts so far, exp(μ), probabilities, the gradient, and from there on a matrix.
 _TOTALS, _WEIGHTS, _P, _GRADIENT, _MATRIX = range(5)
 
@@ -76,9 +77,11 @@ def _split(
     while start < length:
         size = min(start, length - start) if start > 0 and divisor[0] > 0 else 1
         for k in range(len(table)):
-            blocks[_COUNTS, row, k] = 0.0
-        for n in range(first + start, first + start + size):
-            blocks[_COUNTS, row, levels[n]] += 1.0
+            blocks[_COUNTS, row, k] = blocks[_SHOWN, row, k] = 0.0
+        for n in range(size):
+            level = levels[first + start + n]
+            blocks[_COUNTS, row, level] += 1.0
+            blocks[_SHOWN, row, level] += (size - 1 - n) / size
         _add_block(table, divisor, float(start), float(size), blocks, row, work)
         for term in range(N_TERMS):
             out[AGE + term] += blocks[_TERMS, row, term] * size / length
@@ -97,8 +100,7 @@ def _add_block(
     top, position = len(table) - 1, start + (size - 1) / 2
     scale = 1 / (divisor[0] * position + divisor[1])
     for k in range(top + 1):
-        earlier = work[_TOTALS, k] + blocks[_COUNTS, row, k] * (size - 1) / (2 * size)
-        work[_P, k] = (earlier - position * table[k, MIX]) * scale
+        work[_P, k] = (work[_TOTALS, k] + blocks[_SHOWN, row, k] - position * table[k, MIX]) * scale
         work[_TOTALS, k] += blocks[_COUNTS, row, k]
     for term in range(N_TERMS):
         blocks[_TERMS, row, term] = position / (position + _SCALES[term])
@@ -221,7 +223,7 @@ def _look_ahead(
     """Score the first rating, the next one, and the expected path over the horizon in three strides."""
     top, row = len(table) - 1, blocks.shape[1] - 1
     for k in range(top + 1):
-        blocks[_ODDS, row, k], blocks[_COUNTS, row, k] = 1.0, 0.0
+        blocks[_ODDS, row, k], blocks[_COUNTS, row, k], blocks[_SHOWN, row, k] = 1.0, 0.0, 0.0
     mean = out[INTRINSIC] = _predict(blocks, _ODDS, row, work)
     for k in range(top + 1):
         out[SPREAD] += work[_P, k] * (k - mean) * (k - mean)
@@ -242,4 +244,4 @@ def _look_ahead(
             start += size
         size = horizon * (2 * stride + 1) / 9
         for k in range(top + 1):
-            blocks[_COUNTS, row, k] = size * work[_P, k]
+            blocks[_COUNTS, row, k], blocks[_SHOWN, row, k] = size * work[_P, k], (size - 1) / 2 * work[_P, k]

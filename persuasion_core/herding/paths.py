@@ -26,11 +26,13 @@ class Futures:
         rng = np.random.default_rng(seed)
         self._draws_seed = rng.integers(2**63)
         fit, size = posterior(histories, [model], details=True), model.n_levels - 1
-        mode = fit.mu.T[:, :, None]
+        mode, self.age = fit.mu.T[:, :, None], fit.age
         self.mu = np.repeat(mode, n_paths, axis=2)
         tilt, drift = self.values[:, None, None], np.sqrt(model.drift_variance)
         # Drift is measured just past the end of a history. As the history doubles, as much again builds up.
-        self.later_drift = tilt * rng.normal(0, 2 * drift, self.mu.shape[1:])
+        self.later_drift = rng.normal(0, 2 * drift, self.mu.shape[1:])
+        variances, axes = np.linalg.eigh(model.trend_covariance)
+        self.trend_error = axes * np.sqrt(variances.clip(0)) @ rng.standard_normal((len(axes), n_paths))
         if model.c is None:
             return  # The paper takes μ as known.
         root = np.linalg.cholesky(fit.covariance.reshape(-1, size, size))
@@ -54,8 +56,10 @@ class Futures:
 
     def chances(self, counts: Floats, step: float) -> Floats:
         """The next rating's distribution after `step` more real ratings, when `counts` are on show."""
-        mu = self.mu + self.later_drift * (step / (step + self.lengths))
-        return softmax(mu + self._offsets(counts, step), axis=0)
+        # The trend's error counts only for its change since the ratings that μ was fitted to.
+        aging = trend_terms(self.lengths[:, 0] + step) - self.age
+        slope = self.later_drift * (step / (step + self.lengths)) + aging @ self.trend_error
+        return softmax(self.mu + self.values[:, None, None] * slope + self._offsets(counts, step), axis=0)
 
     def run(self, horizon: int, counts: Floats) -> Iterator[tuple[NDArray[np.int64], Floats]]:
         """Each step's ratings and their expected values. Every run uses the same random numbers."""

@@ -60,7 +60,7 @@ def posterior(
         _tables(models),
         divisors,
         np.zeros((len(models), layout.SHORT_CODES), np.int32),
-        np.zeros((4, n_blocks, max(n_levels, layout.N_TERMS + 1))),
+        np.zeros((5, n_blocks, max(n_levels, layout.N_TERMS + 1))),
         np.zeros((n_levels + 4, n_levels)),
         results,
     )

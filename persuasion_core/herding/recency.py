@@ -11,7 +11,7 @@ from persuasion_core.histories import Histories
 _CUTS = (0.5, 0.8)
 _MIN_RATINGS, _HORIZON = 10, 100
 _RECENCY_SD = 0.25
-_PARENT_ITEMS = 20.0
+_DRIFT_SD = 0.5  # a usual size of drift, in logits from the lowest level to the highest
 
 
 def fit_recency(sample: Histories, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
@@ -40,10 +40,12 @@ def fit_recency(sample: Histories, model: HerdingModel, parent: HerdingModel) ->
     # A slope s across the logits moves a score by s times the variance of a rating.
     spread = fit.spread * _room(fit.future, sample.n_levels) / _room(fit.intrinsic, sample.n_levels)
     noise = spread / horizon + fit.variance * (spread / np.maximum(fit.spread, 1e-9)) ** 2
-    surplus = weights**2 @ ((missed - fit.recent @ recency) ** 2 - noise)
-    own = max(surplus, 0.0) / max(weights**2 @ spread**2, 1e-9)
-    trust = len(long_items) / (len(long_items) + _PARENT_ITEMS)
-    drift_variance = float(trust * min(own, 1.0) + (1 - trust) * parent.drift_variance)
+    surplus = weights**2 * ((missed - fit.recent @ recency) ** 2 - noise)
+    # Short histories barely show drift, so the estimate is weighed against the parent's by its own error.
+    scale, doubt = weights**2 @ spread**2, (_DRIFT_SD / (sample.n_levels - 1)) ** 4
+    error = surplus @ surplus + 2 * np.max(weights**2, initial=1.0)
+    step = doubt * scale * (surplus.sum() - scale * parent.drift_variance) / (doubt * scale**2 + error)
+    drift_variance = max(parent.drift_variance + float(step), 0.0)
     return replace(model, recency=recency, drift_variance=drift_variance)
 
 

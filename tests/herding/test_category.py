@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+
+from benchmarks.herding_calibration import scores_of
+from benchmarks.real_data import real_histories
+from persuasion_core.errors import InputError
+from persuasion_core.herding.category import fit_category, fit_overall
+from persuasion_core.herding.curves import sample_curves
+from persuasion_core.herding.items import score_items
+from persuasion_core.herding.model import strength, trend_terms
+from persuasion_core.herding.settings import HerdingSettings
+from persuasion_core.herding.simulate import simulate, world
+from persuasion_core.histories import Histories
+
+SETTINGS = HerdingSettings()
+
+
+def items_of(*histories):
+    return [each.ratings(item) for each in histories for item in range(len(each))]
+
+
+def test_each_category_of_a_mixed_run_gets_its_own_verdict():
+    sizes = {"herding": 2000, "drift": 1500, "independent": 1500, "decline": 8}
+    samples = [world(name, 100 + size, size).histories for name, size in sizes.items()]
+    overall = fit_overall(Histories.of(items_of(*samples)), SETTINGS)
+    models = [fit_category(sample, overall, SETTINGS) for sample in samples]
+    assert [model.verdict for model in models] == ["herding", "drift", "none", "too_little_data"]
+    assert [model.borrowed for model in models] == [False, False, False, True]
+    np.testing.assert_array_equal(models[-1].theta, overall.theta)
+    assert "all categories" in models[-1].verdict_sentence
+
+
+def test_herding_elsewhere_does_not_leak_into_a_category(herding_model):
+    sample = world("independent", 101, 300).histories
+    model, alone = fit_category(sample, herding_model, SETTINGS), fit_overall(sample, SETTINGS)
+    assert model.verdict == "none"
+    assert not model.theta_supported.any()
+    assert model.herding_strength == pytest.approx(alone.herding_strength, abs=1e-4)
+    assert model.herding_strength == pytest.approx(strength(model.theta))
+
+
+def test_the_prior_and_the_trend_are_recovered():
+    truth = world("decline", 100)
+    model = fit_overall(truth.histories, SETTINGS)
+    mu = truth.mu - truth.mu.mean(axis=1, keepdims=True)
+    np.testing.assert_allclose(model.prior_mean, mu.mean(axis=0), atol=0.1)
+    np.testing.assert_allclose(model.prior_covariance, np.cov(mu.T), atol=0.08)
+    n = np.array([1.0, 10, 100, 500])
+    expected = -0.07 * np.outer(np.log1p(n), np.arange(5) - 2)
+    np.testing.assert_allclose(trend_terms(n) @ model.trend.T, expected, atol=0.1)
+
+
+def test_the_bayesian_prior_matches_the_variances():
+    rng = np.random.default_rng(100)
+    chance = rng.beta(4, 2, 4000)
+    model = fit_overall(
+        simulate(rng.integers(1, 40, 4000), np.log([1 - chance, chance]).T).histories, SETTINGS
+    )
+    assert model.bayes_mean == pytest.approx(1 + 4 / 6, abs=0.02)
+    assert model.bayes_weight == pytest.approx(6, rel=0.1)
+
+
+def test_c_is_chosen_by_the_data_unless_it_is_set(herding_model):
+    sample = world("raw_counts", 100, 1000).histories
+    assert (herding_model.c, fit_overall(sample, SETTINGS).c) == (2, 1000)
+    assert fit_overall(sample, HerdingSettings(c=50)).c == 50
+
+
+def test_a_launch_audience_is_named_and_not_corrected_for():
+    model = fit_overall(world("launch", 100, 3000).histories, SETTINGS)
+    assert (model.verdict, model.herding_share) == ("none", 0)
+    assert "launch audience" in model.verdict_sentence
+
+
+def test_little_data_gives_no_effects_and_intervals_that_cover():
+    covered = []
+    for seed in range(100, 115):
+        truth = world("herding", seed, 8)
+        model = fit_overall(truth.histories, SETTINGS)
+        assert (model.verdict, model.herding_strength, model.borrowed) == ("too_little_data", 0, False)
+        scores, score = scores_of(truth.histories, model), truth.intrinsic_score
+        covered += list((scores["intrinsic_low"] < score) & (score < scores["intrinsic_high"]))
+    assert np.mean(covered) > 0.85
+
+
+@pytest.mark.parametrize("name", ["herding", "drift", "decline"])
+def test_untouched_items_stay_put_when_a_few_ratings_arrive(name):
+    tonight = world(name, 100).histories
+    arrivals = np.random.default_rng(100).binomial(tonight.lengths, 0.01)
+    last_night = tonight.select(np.arange(len(tonight)), stop=tonight.lengths - arrivals)
+    before, after = (scores_of(h, fit_overall(h, SETTINGS))["intrinsic_score"] for h in (last_night, tonight))
+    assert np.quantile(np.abs(after - before)[arrivals == 0], 0.99) < 0.01
+
+
+ODD_SAMPLES = {
+    "no items": lambda _: [],
+    "one rating": lambda _: [[1]],
+    "one long item": lambda top: [np.random.default_rng(0).integers(1, top + 1, 5000)],
+    "all equal": lambda top: [[top] * n for n in (1, 10, 50, 400) * 10],
+    "each item constant": lambda top: [[1 + n % top] * n for n in range(1, 80)],
+    "sorted": lambda top: [np.repeat(np.arange(1, top + 1), n) for n in range(1, 40)],
+    "only the ends": lambda top: np.random.default_rng(0).choice([1, top], (60, 30)),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("estimator", ["default", "paper"])
+@pytest.mark.parametrize("n_levels", [2, 5, 10])
+@pytest.mark.parametrize("name", ODD_SAMPLES)
+def test_odd_samples_give_scores_on_the_scale(name, n_levels, estimator):
+    settings, sample = (
+        HerdingSettings(estimator=estimator),
+        Histories.of(ODD_SAMPLES[name](n_levels), n_levels),
+    )
+    overall = fit_overall(sample, settings)
+    model = fit_category(sample, overall, settings)
+    assert model.sample_ratings == len(sample.levels)
+    histories = Histories.of([*items_of(sample), [1, n_levels] * 3000], n_levels)
+    scores = score_items(histories, np.arange(len(histories)) % 2, [overall, model], settings)
+    assert all(np.isfinite(column).all() for column in scores.values())
+    for column in ("bayes_score", "intrinsic_low", "intrinsic_high", "ranking_score", "forecast_score"):
+        assert ((scores[column] >= 1) & (scores[column] <= n_levels)).all(), column
+    assert all(np.isfinite(curve.y).all() for curve in sample_curves(sample))
+
+
+def test_another_scale_is_refused(drift_model):
+    with pytest.raises(InputError, match="3 levels, but the overall fit has 5"):
+        fit_category(Histories.of([[1]], 3), drift_model, SETTINGS)
+
+
+@pytest.mark.usefixtures("data_dir")
+def test_tripadvisor_drifts():
+    model = fit_overall(real_histories("tripadvisor", 100), SETTINGS)
+    assert model.herding_strength == pytest.approx(1.1, abs=0.2)
+    assert (model.verdict, model.c) == ("drift", 2)
