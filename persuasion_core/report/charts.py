@@ -11,9 +11,11 @@ from persuasion_core.report.drawing import plot as plot
 from persuasion_core.report.figures import (
     FORWARD,
     GAP_BIN,
+    ONE,
     REVERSED,
     Figure,
     bar_rows,
+    beta_rows,
     curve_rows,
     gap_part_rows,
     level_rows,
@@ -28,13 +30,12 @@ HISTORY_READING = (
     "Dots are the means of stretches of ratings. Orange is the score that visitors saw; "
     "blue is the item's own, with its 95% interval."
 )
-_ONE = "This category"
-_LONE = colours([_ONE])
+_LONE = colours([ONE])
 _ITEMS = axis("Share of items", "~%", zero=True)
 _GAMMA = axis("γ, the share of ratings that follow earlier ones", domain=[0, 1])
 _MEAN_GAMMA = axis("Mean γ", zero=True)
 _READS = axis("Mean number of reviews read", "d")
-_SCORE = axis("Plain mean, rounded")
+_SCORE = axis("Plain mean, rounded", "d")
 _ORDERS = {"true_order": "True order", "block_shuffled": "Block shuffle", "shuffled": "Full shuffle"}
 _ERRORS = {"opinion": "Mix of opinions", "quality": "Score"}
 
@@ -42,7 +43,7 @@ gap = Figure(
     "The gap of each item",
     "Items right of zero show a better score than their own quality earns; those left of it, a worse one.",
     bars(axis("Plain mean minus intrinsic score", padding=12, zero=True), _ITEMS, _LONE),
-    bar_rows("gap", {"score_gap": _ONE}, GAP_BIN, in_levels=True),
+    bar_rows("gap", {"score_gap": ONE}, GAP_BIN, in_levels=True),
 )
 gap_parts = Figure(
     "The gap's three parts",
@@ -65,7 +66,7 @@ strength = Figure(
     "Herding or drift",
     "Drift looks the same backwards, so only the forward dot's lead can be herding. Bars span 95%.",
     specs.estimates(
-        axis("Strength: the mean of θ's diagonal", padding=12),
+        axis("Strength: the mean of θ's diagonal", padding=12, nice=False),
         "Order of ratings",
         colours([FORWARD, REVERSED], (BLUE, GREY)),
     ),
@@ -83,14 +84,14 @@ beta = Figure(
     "How many reviews are read (β)",
     "A tall first bar means copying the last review. A tall last bar means a long memory, or drift.",
     bars(axis("Reviews read", "d"), axis("Share of persuaded reviewers", "~%"), _LONE),
-    bar_rows("beta", {"pooled": _ONE}, 1),
+    beta_rows,
     sampled=True,
 )
 mean_by_position = Figure(
     "Mean rating by position",
     "A slope is shared by all items, so it may be influence or a changing audience (Wang, Figure 1C).",
     lines(axis("Position in the item's history", ",d", nice=False), axis("Mean rating"), _LONE),
-    curve_rows("mean_by_position", {"mean rating": _ONE}),
+    curve_rows("mean_by_position", {"mean rating": ONE}, fewest=2),
     sampled=True,
 )
 history_correlation = Figure(
@@ -109,7 +110,7 @@ dickey_fuller = Figure(
     "Whether ratings settle",
     "The first bar holds steady items. The rest may wander, or be too short to tell (Wang, Figure 1A).",
     bars(axis("Dickey-Fuller p-value", domain=[0, 1]), _ITEMS, _LONE),
-    bar_rows("dickey_fuller", {"share of items": _ONE}, 0.05),
+    bar_rows("dickey_fuller", {"share of items": ONE}, 0.05),
     sampled=True,
 )
 gap_cdf = Figure(
@@ -121,43 +122,43 @@ gap_cdf = Figure(
         _LONE,
         True,
     ),
-    curve_rows("gap_cdf", {"score_gap": _ONE}),
+    curve_rows("gap_cdf", {"score_gap": ONE}),
 )
 lengths = Figure(
     "Ratings per item",
     "Each dot counts the items with that many ratings, up to twice as many (Xie, Figure 8).",
     lines(axis("Ratings", ",d", type="log", base=2), _ITEMS, _LONE, dots=True),
-    curve_rows("lengths", {"items": _ONE}),
+    curve_rows("lengths", {"items": ONE}),
 )
 gamma = Figure(
     "γ of each fitted item",
     "Short items read too high by chance alone, so judge this against the shuffles (Xie, Figure 9).",
     bars(_GAMMA, _ITEMS, _LONE),
-    bar_rows("gamma", {"fitted": _ONE}, 0.05),
+    bar_rows("gamma", {"fitted": ONE}, 0.05),
 )
 reads = Figure(
     "Reviews read, by item",
     "Items on the left follow the last few reviews; those on the right, a long run of them (Xie, Figure 10).",
     bars(_READS, _ITEMS, _LONE),
-    bar_rows("reads", {"fitted": _ONE}, 1),
+    bar_rows("reads", {"fitted": ONE}, 1),
 )
 gamma_by_reads = Figure(
     "γ by reviews read",
     "A rise means that those who read more are also swayed more (Xie, Figure 11).",
     lines(_READS, _MEAN_GAMMA, _LONE, dots=True),
-    curve_rows("gamma_by_reads", {"fitted": _ONE}),
+    curve_rows("gamma_by_reads", {"fitted": ONE}),
 )
 gamma_by_score = Figure(
     "γ by score",
     "Level bars mean that good and poor items are swayed alike (Xie, Figure 9).",
     bars(_SCORE, _MEAN_GAMMA, _LONE),
-    bar_rows("gamma_by_score", {"fitted": _ONE}, 1, in_levels=True),
+    bar_rows("gamma_by_score", {"fitted": ONE}, 1, in_levels=True),
 )
 reads_by_score = Figure(
     "Reviews read, by score",
     "Level bars mean that reviewers read as much about good items as about poor ones (Xie, Figure 11).",
     bars(_SCORE, axis("Mean number of reviews read"), _LONE),
-    bar_rows("reads_by_score", {"fitted": _ONE}, 1, in_levels=True),
+    bar_rows("reads_by_score", {"fitted": ONE}, 1, in_levels=True),
 )
 estimation_error = Figure(
     "How soon ratings can be trusted",

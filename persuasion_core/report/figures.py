@@ -18,8 +18,8 @@ from persuasion_core.report.specs import Spec
 from persuasion_core.scale import Scale
 
 Points = tuple[list[float], list[float]]
-NO_DATA = "There are too few ratings in this category to draw this."
-FORWARD, REVERSED = "Forward", "Time reversed"
+NO_DATA = "Nothing to draw: this category has too few ratings, or none of this effect."
+ONE, FORWARD, REVERSED = "This category", "Forward", "Time reversed"
 GAP_BIN = 0.05  # of a level, in the curve `gap`
 _Z95 = 1.96
 _FAINTEST_THETA = 1.0  # so that a θ of pure noise stays pale
@@ -83,15 +83,15 @@ def with_curves(lake: Lake, rows: Sequence[dict[str, Any]]) -> list[Category]:
     return list(found.values())
 
 
-def curve_rows(name: str, labels: Mapping[str, str]) -> Callable[[Category], Rows]:
-    """The series of one curve that have a label, under that label."""
+def curve_rows(name: str, labels: Mapping[str, str], fewest: int = 1) -> Callable[[Category], Rows]:
+    """The series of one curve that have a label and at least `fewest` points, under that label."""
 
     def rows(category: Category) -> Rows:
         found = category.curves.get(name, {})
         return [
             {"series": label, "x": found[series][0], "y": found[series][1]}
             for series, label in labels.items()
-            if series in found
+            if series in found and len(found[series][0]) >= fewest
         ]
 
     return rows
@@ -112,10 +112,11 @@ def gap_part_rows(labels: Mapping[str, str]) -> Callable[[Category], Rows]:
     def rows(category: Category) -> Rows:
         found = histograms(category)
         for row in found:
-            sizes, place = np.unique(np.abs([0, *row["x"]]), return_inverse=True)
-            beyond = np.bincount(place, [0, *row["y"]])[::-1].cumsum()[::-1]
+            width = GAP_BIN * category.scale.step
+            shares = np.bincount(np.rint(np.abs(row["x"]) / width).astype(int), row["y"])
+            beyond = shares[::-1].cumsum()[::-1]
             # A bin's items lie within half a bin of its middle.
-            edges = sizes + GAP_BIN * category.scale.step / 2
+            edges = (np.arange(len(shares)) + 0.5) * width
             row |= {"x": [0, *edges.round(3).tolist()], "y": [1, *beyond[1:].round(3).tolist(), 0]}
         return found
 
@@ -125,13 +126,18 @@ def gap_part_rows(labels: Mapping[str, str]) -> Callable[[Category], Rows]:
 def level_rows(category: Category) -> Rows:
     """`history_correlation`, with each level named by its rating."""
     labels = {f"level {level}": f"{value:g}" for level, value in enumerate(category.scale.values, 1)}
-    return curve_rows("history_correlation", labels)(category)
+    return curve_rows("history_correlation", labels, fewest=2)(category)
+
+
+def beta_rows(category: Category) -> Rows:
+    """β, unless nobody is persuaded, which leaves it undetermined."""
+    return bar_rows("beta", {"pooled": ONE}, 1)(category) if category.row["gamma_pooled"] > 0 else []
 
 
 def theta_rows(category: Category) -> Rows:
     """Both matrices with each column centred, which leaves the model's probabilities as they are."""
     matrices = np.array([category.row["theta"], category.row["theta_reversed"]], np.float64)
-    if not np.isfinite(matrices).all():
+    if not (np.isfinite(matrices).all() and matrices.any()):
         return []
     matrices = (matrices - matrices.mean(axis=1, keepdims=True)).round(2)
     shared = {"levels": category.scale.values.round(3).tolist()}

@@ -15,7 +15,7 @@ from persuasion_core.report.stretches import stretch_means
 # With fewer, the largest gaps are those of items that happened to get one angry review.
 MIN_RATINGS = 10
 _OVERALL, _EACH, _ALL_CATEGORIES_TOGETHER = 100, 50, 3000  # places in a list
-_STRETCHES, _VISIBLE_GAP = 24, 0.005
+_STRETCHES, _VISIBLE = 24, 0.005
 _COLUMNS = [
     *("item_id", "category", "title", "n_ratings", "extrinsic_score", "score_gap"),
     *("intrinsic_score", "intrinsic_low", "intrinsic_high"),
@@ -40,16 +40,23 @@ def item_lists(lake: Lake, categories: Sequence[str]) -> dict[str, Any]:
 
 
 def _sort_keys(items: pa.Table) -> dict[str, NDArray[np.float64]]:
-    """Higher leads, and NaN is not listed. A gap counts only as far as the near end of its interval."""
-    mean, gap, low, high, gamma = (
+    """Higher leads, and NaN is not listed. Whatever is clear of the noise leads whatever is not."""
+    score, gap, low, high, gamma, significant = (
         items[name].to_numpy()
-        for name in ("extrinsic_score", "score_gap", "intrinsic_low", "intrinsic_high", "gamma_shrunk")
+        for name in (
+            *("intrinsic_score", "score_gap", "intrinsic_low", "intrinsic_high"),
+            *("gamma_shrunk", "gamma_significant"),
+        )
     )
+    # An interval is short on the side of the scale's end, which alone would favour a few perfect ratings.
+    margin = np.maximum(np.where(gap > 0, high - score, score - low), (high - low) / 2)
+    beyond = abs(gap) - margin
+    size = np.where(beyond > 0, beyond, beyond / np.maximum(margin, _VISIBLE))
     fitted = pc.equal(items["cascade_status"], "fitted").to_numpy()
     return {
-        "overrated": np.where(gap >= _VISIBLE_GAP, mean - high, np.nan),
-        "underrated": np.where(gap <= -_VISIBLE_GAP, low - mean, np.nan),
-        "cascades": np.where(fitted & (gamma >= _VISIBLE_GAP), gamma, np.nan),
+        "overrated": np.where(gap >= _VISIBLE, size, np.nan),
+        "underrated": np.where(gap <= -_VISIBLE, size, np.nan),
+        "cascades": np.where(fitted & (gamma >= _VISIBLE), gamma + significant, np.nan),
     }
 
 

@@ -69,6 +69,7 @@ def _summary(row: dict[str, Any], scale: Scale) -> dict[str, Any]:
         **{name: round(row[name], 3) for name in ("typical_gap", "gamma_pooled", "mean_score")},
         "label": words.VERDICTS[row["verdict"]],
         "gap_sentence": words.gap_sentence(row, scale),
+        "cause_sentence": words.cause_sentence(row),
         "cascade_sentence": words.cascade_sentence(row),
         "parts": [round(row[f"typical_{part}"], 3) for part in words.GAP_PARTS],
     }
@@ -86,7 +87,7 @@ def _details(lake: Lake, categories: Sequence[dict[str, Any]]) -> dict[str, Any]
 @cache
 def _library() -> str:
     """Vega, Vega-Lite and Vega-Embed, from the files inside vl-convert."""
-    return compressed(vl_convert.javascript_bundle())
+    return compressed(vl_convert.javascript_bundle())  # type: ignore[call-arg]  # its stub lacks the default
 
 
 @cache

@@ -41,9 +41,8 @@ def rejects(lake: Lake) -> dict[str, list[Any]]:
 
 def inputs(lake: Lake) -> dict[str, list[Any]]:
     """The skipped files, and then the inputs from the largest down, as far as there is room."""
-    rows: list[tuple[str, str, int | None]] = [
-        (name, f"skipped: {reason}", None) for name, reason in lake.commit.skipped.items()
-    ][: _FILES // 2]
+    skipped = list(lake.commit.skipped.items())[: _FILES // 2]
+    rows: list[tuple[str, str, int | None]] = [(name, f"skipped: {reason}", None) for name, reason in skipped]
     for entry in sorted(lake.commit.inputs, key=lambda entry: -entry.records):
         role = " (metadata)" if entry.role == "metadata" else ""
         rows.append((entry.name, entry.format + role, entry.records))

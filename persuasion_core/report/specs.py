@@ -132,21 +132,24 @@ def estimates(x: Spec, y_title: str, colour: Spec) -> Spec:
 def heat_maps(x_title: str, y_title: str) -> Spec:
     """Rows of `series`, `levels` and a square matrix `z`, side by side and shaded up to ±`limit`."""
     shade = {
-        "field": "shade",
+        "field": "z",
         "type": "quantitative",
-        "scale": {"range": [ORANGE, "#f7f7f7", BLUE], "interpolate": "lab", "domain": [-1, 0, 1]},
-        "legend": None,
+        "scale": {"range": [ORANGE, "#f7f7f7", BLUE], "interpolate": "lab", "domainMid": 0},
+        "legend": {"title": None, "orient": "bottom", "gradientThickness": 7, "gradientLength": 150},
     }
     tooltip = [{"field": "x", "title": x_title}, {"field": "y", "title": y_title}]
+    # Unseen marks at both limits stretch the colours alike in either direction.
+    unseen = {"type": "square", "size": 0, "opacity": 1}
+    limits = [{"mark": unseen, "encoding": {"color": shade | {"field": end}}} for end in ("floor", "limit")]
     numbers = {
         "text": {"field": "z", "format": ".1f"},
-        "color": {"condition": {"test": "abs(datum.shade) > 0.65", "value": "white"}, "value": INK},
+        "color": {"condition": {"test": "abs(datum.z) > 0.65 * datum.limit", "value": "white"}, "value": INK},
     }
     return {
         "transform": [
             {"flatten": ["levels", "z"], "as": ["y", "row"]},
             {"flatten": ["levels", "row"], "as": ["x", "z"]},
-            {"calculate": "datum.z / datum.limit", "as": "shade"},
+            {"calculate": "-datum.limit", "as": "floor"},
         ],
         "facet": {"column": {"field": "series", "title": None}},
         "spacing": 14,
@@ -157,6 +160,7 @@ def heat_maps(x_title: str, y_title: str) -> Spec:
                 "y": {"field": "y", "type": "ordinal", "title": y_title, "sort": "descending"},
             },
             "layer": [
+                *limits,
                 {
                     "mark": {"type": "rect", "stroke": "white"},
                     "encoding": {"color": shade, "tooltip": [*tooltip, {"field": "z", "title": "θ"}]},

@@ -18,9 +18,14 @@ GAP_PARTS = {"gap_sampling": "Few ratings", "gap_trend": "Shared trend", "gap_he
 _CAUSES = {
     "gap_sampling": "so few ratings are partly luck",
     "gap_trend": "the whole category's ratings shift as they pile up",
-    "gap_herding": "reviewers followed its earlier ratings",
+    "gap_herding": "its early ratings steered later ones",
 }
-_MOSTLY_DRIFT = 0.5
+_CATEGORY_CAUSES = {
+    "gap_sampling": "the luck of having few ratings",
+    "gap_trend": "a trend that all items share, which may be influence or a changing audience",
+    "gap_herding": "herding: early ratings steering later ones",
+}
+_PARTLY_DRIFT, _MOSTLY_DRIFT = 0.25, 0.5
 
 
 def unit(scale: Scale) -> str:
@@ -58,13 +63,21 @@ def gap_sentence(category: Row, scale: Scale) -> str:
     return f"A typical score is off by {size} {unit(scale)}, and {tail} off by more than 0.5."
 
 
+def cause_sentence(category: Row) -> str:
+    """Which part of a category's gaps is the largest. Empty if there is no gap to explain."""
+    largest = max(_CATEGORY_CAUSES, key=lambda part: category[f"typical_{part}"])
+    return f"The largest part is {_CATEGORY_CAUSES[largest]}." if category["typical_gap"] >= 0.005 else ""
+
+
 def cascade_sentence(category: Row) -> str:
     """What a category's pooled γ says."""
     if category["gamma_pooled"] < 0.005:
-        return "No share of ratings was found to follow the last few reviews."
+        if category["gamma_borrowed"] or not category["n_fitted"]:
+            return "There are too few long histories to tell."
+        return "No copying of the last few reviews was found."
     whose = "Across all categories, about" if category["gamma_borrowed"] else "About"
     share = percent(category["gamma_pooled"])
-    return f"{whose} {share} of ratings follow the last few reviews{_drift(category)}."
+    return f"{whose} {share} of ratings seem to copy the last few reviews{_drift(category)}."
 
 
 def item_sentence(item: Row, category: Row, scale: Scale) -> str:
@@ -81,17 +94,20 @@ def item_sentence(item: Row, category: Row, scale: Scale) -> str:
             verdict = "overrated" if gap > 0 else "underrated"
             score = f"It looks {verdict}: its plain mean is {size}, mostly because {cause}."
     if item["cascade_status"] == "pooled":
-        cascade = "It has too few ratings to tell whether they follow the last few reviews."
+        cascade = "It has too few ratings to tell whether reviewers copy the last few reviews."
     elif item["cascade_status"] == "constant":
         cascade = "Its ratings are all the same, so their order says nothing."
     elif item["gamma_significant"]:
         share = percent(item["gamma_shrunk"])
-        cascade = f"About {share} of its ratings follow the last few reviews{_drift(category)}."
+        cascade = f"About {share} of its ratings seem to copy the last few reviews{_drift(category)}."
     else:
-        cascade = "There is no clear sign that its ratings follow the last few reviews."
+        cascade = "It shows no clear cascade, in which reviewers copy the last few reviews."
     return f"{score} {cascade}"
 
 
 def _drift(category: Row) -> str:
-    mostly = (category["gamma_drift_share"] or 0) > _MOSTLY_DRIFT
-    return ", though in this category that is mostly slow drift" if mostly else ""
+    share = category["gamma_drift_share"]
+    if share is None:
+        return ", though slow drift would look the same"
+    how_far = "mostly" if share > _MOSTLY_DRIFT else "partly"
+    return f", though in this category that is {how_far} slow drift" if share > _PARTLY_DRIFT else ""

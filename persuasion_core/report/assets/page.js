@@ -28,7 +28,7 @@ async function draw(host, template, rows) {
   const spec = structuredClone({ ...template, data: { values: rows }, config: data.config, padding: 4 });
   if (spec.facet) {
     spec.spec.width = Math.floor((host.clientWidth - 76) / 2);
-    spec.spec.height = Math.min(spec.spec.width * 1.2, 220);
+    spec.spec.height = Math.min(spec.spec.width * 1.2, 190);
   } else {
     Object.assign(spec, { width: host.clientWidth, autosize: { type: "fit-x", contains: "padding" } });
   }

@@ -1,0 +1,66 @@
+import os
+import shutil
+
+import pandas as pd
+import pytest
+
+from persuasion_core import Lake
+from tests.report.odd_text import CATEGORY, ITEM_ID, TITLE
+from tests.shop import run, saved, shop
+
+
+def ratings_of(item_id, title, ratings, category="Books"):
+    days = pd.date_range("2023-01-01", periods=len(ratings)).strftime("%Y-%m-%d")
+    users = [f"{item_id}-{number}" for number in range(len(ratings))]
+    labels = {"item_id": item_id, "product_title": title, "category": category}
+    return pd.DataFrame(labels | {"user_id": users, "rating": ratings, "time": days})
+
+
+@pytest.fixture(scope="session")
+def lake(tmp_path_factory):
+    """Two nights of eight categories, the second with new, gone, moved, repeated and rejected rows."""
+    folder = tmp_path_factory.mktemp("report")
+    small = shop(30, 1, 1000, ("Games", "Maps", "Music", "Tools", "Toys", "Wine"))
+    steady = pd.concat(
+        [
+            shop(250, categories=("Books",)),
+            small,
+            ratings_of(ITEM_ID, TITLE, [5] * 40 + [1] * 40 + [4] * 40, CATEGORY),
+            ratings_of("cafe", "Café Society (2016)", [1, 2, 3, 4, 5, 5]),
+            ratings_of("twin-a", "Twins", [3, 4]),
+            ratings_of("twin-b", "Twins", [2, 4, 4]),
+            ratings_of("named-as-an-id", "cafe", [2]),
+            ratings_of("one-angry", None, [1]),
+        ]
+    )
+    first = pd.concat([steady, ratings_of("gone", None, [3, 3]), ratings_of("moved", None, [5, 5])])
+    run(saved(first, folder / "ratings.csv"), folder / "lake")
+    changed = [ratings_of("new", None, [4]), ratings_of("moved", None, [5, 5] + [1] * 9)]
+    refused = ratings_of("refused", None, ["<i>great</i>", "fine"])
+    run(saved(pd.concat([steady, *changed, steady[:3], refused]), folder / "ratings.csv"), folder / "lake")
+    return Lake(folder / "lake")
+
+
+@pytest.fixture(scope="session")
+def one_item_lake(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("one")
+    rows = ratings_of("only", None, [4]).drop(columns=["product_title", "category"])
+    run(saved(rows, folder / "ratings.csv"), folder / "lake")
+    return Lake(folder / "lake")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("no browser: install Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        # Chromium refuses its sandbox to root.
+        browser = playwright.chromium.launch(
+            executable_path=program, args=quiet, chromium_sandbox=os.geteuid() != 0
+        )
+        yield browser
+        browser.close()
