@@ -50,8 +50,11 @@ def headline(categories: Sequence[Row]) -> str:
         return f"Early ratings steer later ones{where(herding)}."
     if drifting:
         return f"Ratings drift over time{where(drifting)}, but no herding was found."
-    if any(row["verdict"] == "none" for row in categories):
+    clear = sum(row["verdict"] == "none" for row in categories)
+    if clear == len(categories):
         return "No sign was found that early ratings steer later ones."
+    if clear:
+        return "No herding was found where there are enough ratings to tell."
     return "There are too few ratings to tell whether early ones steer later ones."
 
 

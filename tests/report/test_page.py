@@ -75,7 +75,8 @@ def test_a_sure_gap_leads_a_larger_one_that_may_be_noise():
     [
         (["herding", "both", "drift"], "Early ratings steer later ones in 2 of 3 categories."),
         (["drift"], "Ratings drift over time, but no herding was found."),
-        (["none", "too_little_data"], "No sign was found"),
+        (["none", "none"], "No sign was found"),
+        (["none", "too_little_data"], "No herding was found where"),
         (["too_little_data"], "There are too few ratings"),
     ],
 )

@@ -100,7 +100,7 @@ function recordColumns(data) {
     rejects: [
       textColumn("Reason", "reason"),
       { title: "For example", style: "text name", value: values,
-        show: (row) => [values(row), row.source && small(`the first in ${row.source}`)] },
+        show: (row) => [values(row), row.source && small(`such as in ${row.source}`)] },
       numberColumn("Records", "records", whole),
     ],
     inputs: [textColumn("Name", "name", "name"), textColumn("Read as", "format"), numberColumn("Records", "records", whole)],
