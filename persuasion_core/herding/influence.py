@@ -69,7 +69,7 @@ class OrderEquations:
         means = np.zeros((len(sample), width))
         _add_moments(
             sample.levels, sample.offsets, backward, mean_mix, scale, trend_terms(position),
-            counts, means, self.score, self.gram,
+            np.empty((width, len(scale))), counts, means, self.score, self.gram,
         )  # fmt: skip
         size, mix = lengths[:, None, None], counts / lengths[:, None]
         self.variance = mix[:, :, None] * (np.eye(n_levels) - mix[:, None, :]) * (size / (size - 1))
@@ -195,6 +195,7 @@ def _add_moments(
     mean_mix: Floats,
     scale: Floats,
     terms: Floats,
+    z: Floats,
     counts: Floats,
     means: Floats,
     score: Floats,
@@ -205,7 +206,6 @@ def _add_moments(
     Backward, the history is the later ratings, but the trend keeps to the true positions.
     """
     n_levels, width = len(mean_mix), gram.shape[1]
-    z = np.empty((width, len(scale)))
     norm = np.sqrt(n_levels * (n_levels * n_levels - 1) / 12)
     for item in range(len(counts)):
         start, length = offsets[item], offsets[item + 1] - offsets[item]

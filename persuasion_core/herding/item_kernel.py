@@ -22,7 +22,8 @@ SHORT_CODES = 1400
 
 # Planes of `blocks`, with a row for each block. _SHOWN is the part of the block's own counts that its average
 # rating has seen. _TERMS holds the trend's terms and then the block's size.
-_ODDS, _UNHERDED_ODDS, _COUNTS, _SHOWN, _TERMS = range(5)
+# They are numpy integers because numba compiles a function again for each Python integer passed to it.
+_ODDS, _UNHERDED_ODDS, _COUNTS, _SHOWN, _TERMS = np.arange(5)
 # Rows of `work`: counts so far, exp(μ), probabilities, the gradient, and from there on a matrix.
 _TOTALS, _WEIGHTS, _P, _GRADIENT, _MATRIX = range(5)
 
@@ -71,10 +72,10 @@ def _split(
     table: Floats, divisor: Floats, blocks: Floats, work: Floats, out: Floats,
 ) -> int:  # fmt: skip
     """Count each block's ratings and set its odds. Raw counts never settle, so each rating is a block."""
-    row = start = 0
+    start = 0
     for k in range(len(table)):
         work[_TOTALS, k] = 0.0
-    while start < length:
+    for row in range(length):
         size = min(start, length - start) if start > 0 and divisor[0] > 0 else 1
         for k in range(len(table)):
             blocks[_COUNTS, row, k] = blocks[_SHOWN, row, k] = 0.0
@@ -85,11 +86,13 @@ def _split(
         _add_block(table, divisor, float(start), float(size), blocks, row, work)
         for term in range(N_TERMS):
             out[AGE + term] += blocks[_TERMS, row, term] * size / length
-        row, start = row + 1, start + size
+        start += size
+        if start == length:
+            break
     for k in range(len(table)):
         out[MEAN] += k * work[_TOTALS, k]
     out[MEAN] /= length
-    return row
+    return row + 1
 
 
 @subkernel
@@ -118,7 +121,7 @@ def _add_block(
 
 
 @subkernel
-def _predict(blocks: Floats, plane: int, row: int, work: Floats) -> float:
+def _predict(blocks: Floats, plane: np.int64, row: int, work: Floats) -> float:
     """Put a block's probabilities in `work`, and return their mean level."""
     total = mean = 0.0
     for k in range(work.shape[1]):
