@@ -26,11 +26,12 @@ _FAINTEST_THETA = 1.0  # so that a θ of pure noise stays pale
 
 
 class Category(NamedTuple):
-    """A row of `categories`, its curves by name and series, and the run's scale."""
+    """A row of `categories`, its curves by name and series, and the run's scale and herding estimator."""
 
     row: dict[str, Any]
     curves: dict[str, dict[str, Points]]
     scale: Scale
+    estimator: str
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def category_rows(lake: Lake) -> list[dict[str, Any]]:
 
 def with_curves(lake: Lake, rows: Sequence[dict[str, Any]]) -> list[Category]:
     """Join rows of `categories` to their curves, rounded to what a chart can show."""
-    found = {row["category"]: Category(row, {}, lake.commit.scale) for row in rows}
+    scale, estimator = lake.commit.scale, lake.commit.settings["herding"]["estimator"]
+    found = {row["category"]: Category(row, {}, scale, estimator) for row in rows}
     keys = ["category", "curve", "series"]
     wanted = pc.field("category").isin(pa.array(list(found), pa.string())) & pc.is_finite(pc.field("y"))
     table = lake.arrow("curves", [*keys, "x", "y"], wanted)
@@ -139,20 +141,24 @@ def theta_rows(category: Category) -> Rows:
     matrices = np.array([category.row["theta"], category.row["theta_reversed"]], np.float64)
     if not (np.isfinite(matrices).all() and matrices.any()):
         return []
-    matrices = (matrices - matrices.mean(axis=1, keepdims=True)).round(2)
+    # The paper's θ multiplies raw counts, so it is tiny. Its strength is given per 100 ratings too.
+    per, suffix = (100, " × 100") if category.estimator == "paper" else (1, "")
+    matrices = (per * (matrices - matrices.mean(axis=1, keepdims=True))).round(2)
     shared = {"levels": category.scale.values.round(3).tolist()}
     shared["limit"] = max(_FAINTEST_THETA, float(np.abs(matrices).max()))
     return [
-        shared | {"series": label, "z": z}
+        shared | {"series": label + suffix, "z": z}
         for label, z in zip((FORWARD, REVERSED), matrices.tolist(), strict=True)
     ]
 
 
 def strength_rows(category: Category) -> Rows:
-    """Both strengths with their 95% intervals."""
+    """Both strengths with their 95% intervals. The paper's estimator has none, and gets dots alone."""
     rows = []
     for label, column in ((FORWARD, "herding_strength"), (REVERSED, "herding_strength_reversed")):
         value, error = category.row[column], category.row[f"{column}_se"]
+        if category.estimator == "paper":
+            error = 0.0
         if value is not None and error is not None and np.isfinite(error):
             low, high = value - _Z95 * error, value + _Z95 * error
             rows.append({"series": label, "x": round(value, 2), "low": round(low, 2), "high": round(high, 2)})

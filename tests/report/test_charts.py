@@ -3,13 +3,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from persuasion_core import InputError
+from persuasion_core import InputError, Lake
 from persuasion_core.curve import Curve
 from persuasion_core.report import charts
 from persuasion_core.report.figures import NO_DATA
 from persuasion_core.report.page import FIGURES
 from persuasion_core.report.stretches import stretch_means
 from tests.report.odd_text import CATEGORY, ITEM_ID, TITLE
+from tests.shop import run, saved, shop
 
 
 def drawn(chart):
@@ -43,6 +44,15 @@ def test_charts_hold_the_lakes_values(lake):
     forward, backward = (np.mean(np.diag(row["z"])) for row in rows_of(charts.theta(lake, "Books")))
     assert forward == pytest.approx(books["herding_strength"], abs=0.006)
     assert backward == pytest.approx(books["herding_strength_reversed"], abs=0.006)
+
+
+def test_the_papers_theta_is_drawn_per_hundred_ratings(tmp_path):
+    run(saved(shop(), tmp_path / "ratings.csv"), tmp_path / "lake", {"herding": {"estimator": "paper"}})
+    lake = Lake(tmp_path / "lake")
+    forward, strength = (rows_of(chart(lake, "Books"))[0] for chart in (charts.theta, charts.strength))
+    assert forward["series"] == "Forward × 100"
+    assert np.mean(np.diag(forward["z"])) == pytest.approx(strength["x"], abs=0.02)
+    assert abs(strength["x"]) > 1
 
 
 def test_the_gaps_parts_agree_with_a_count_of_items(lake):

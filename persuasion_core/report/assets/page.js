@@ -25,7 +25,7 @@ async function draw(host, template, rows) {
   host.replaceChildren();
   host.classList.toggle("empty", !rows.length);
   if (!rows.length) return;
-  const spec = structuredClone({ ...template, data: { values: rows }, config: data.config, padding: 4 });
+  const spec = structuredClone({ ...template, data: { values: rows }, config: data.config, padding: { top: 4, bottom: 4, left: 2, right: 8 } });
   if (spec.facet) {
     spec.spec.width = Math.floor((host.clientWidth - 76) / 2);
     spec.spec.height = Math.min(spec.spec.width * 1.2, 190);
