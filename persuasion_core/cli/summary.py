@@ -1,7 +1,7 @@
 """What a run read and found, for people and for programs."""
 
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ _LISTED = 8
 def as_json(outcome: "Outcome", lake: str) -> dict[str, Any]:
     """The summary that `--json` prints."""
     commit = outcome.commit
-    fields = ("name", "format", "role", "records", "reused")
+    fields = ("name", "format", "description", "role", "records", "reused")
     return {
         "status": "unchanged" if outcome.unchanged else "recorded" if commit.as_of else "published",
         "lake": lake,
@@ -85,12 +85,17 @@ def next_step(commit: "Commit", lake: str) -> str:
 
 def _reading(commit: "Commit") -> list[str]:
     counts = commit.counts
-    kinds = Counter(
-        entry.format + (" (metadata)" if entry.role == "metadata" else "") for entry in commit.inputs
-    )
-    read = ", ".join(f"{counted(number, 'input')} as {kind}" for kind, number in kinds.items())
-    reused = sum(entry.reused for entry in commit.inputs)
-    lines = [f"Read {read}" + (f"; {reused:,} had been parsed by an earlier run." if reused else ".")]
+    alike = defaultdict(list)
+    for entry in commit.inputs:
+        alike[("metadata in " if entry.role == "metadata" else "") + entry.description].append(entry.name)
+    lines = [
+        f"Read {names[0] if len(names) == 1 else counted(len(names), 'input')} as {kind}."
+        for kind, names in list(alike.items())[:_LISTED]
+    ]
+    if len(alike) > _LISTED:
+        lines.append(f"Read {counted(len(alike) - _LISTED, 'other layout')}, which --json lists.")
+    if reused := sum(entry.reused for entry in commit.inputs):
+        lines.append(f"An earlier run had parsed {reused:,} of {counted(len(commit.inputs), 'input')}.")
     if commit.skipped:
         skipped = [f"{name} ({reason})" for name, reason in commit.skipped.items()]
         more = f" and {len(skipped) - _LISTED:,} more" if len(skipped) > _LISTED else ""

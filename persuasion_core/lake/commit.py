@@ -32,6 +32,7 @@ class Input:
 
     name: str
     format: str
+    description: str  # the format with the columns that were chosen
     role: str
     size: int
     records: int

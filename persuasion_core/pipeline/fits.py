@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from persuasion_core.cascade import category as cascade
 from persuasion_core.cascade.model import CascadeModel
@@ -35,9 +36,11 @@ def fit_categories(histories: Flow, sampler: Sampler, cores: int) -> list[Fit]:
     settings, count = sampler.settings, len(sampler.categories)
     drawn = gathered(histories.map(sampler.overall).collect(), "sample").sort_by("hash")
     sample = histories_of(drawn["levels"], sampler.n_levels)
-    overall = fit_overall(sample, settings)
-    if count == 1:
-        return [_with_curves(overall, sample, settings)]
+    # On matrices this small, BLAS threads only cost time and make the last digits depend on their number.
+    with threadpool_limits(1):
+        overall = fit_overall(sample, settings)
+        if count == 1:
+            return [_with_curves(overall, sample, settings)]
 
     work = int(sampler.sizes.clip(2_000, settings.sample.ratings).sum())
     groups = min(count, max(2 * cores, work // _GROUP_RATINGS))

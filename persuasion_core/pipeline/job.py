@@ -86,9 +86,8 @@ def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
 
 
 def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable[[], "SparkSession"]) -> Plan:
-    files = [name for name in inputs if not name.startswith(TABLE_PREFIX)]
     tables = sorted({name.removeprefix(TABLE_PREFIX) for name in inputs if name.startswith(TABLE_PREFIX)})
-    plan = plan_inputs(files, settings.input, log.storage, exclude=log.root)
+    plan = plan_inputs(inputs, settings.input, log.storage, exclude=log.root)
     if not tables:
         return plan
     from persuasion_core.pipeline.spark_inputs import arrow_schema, open_table

@@ -124,6 +124,7 @@ def _entry(source: Source, tally: Tally, batch: str, slot: int) -> Input:
     return Input(
         name=source.name,
         format=source.format,
+        description=source.description,
         role=source.role,
         size=source.size,
         records=tally.records,

@@ -41,6 +41,7 @@ def tally_items(
     """`tallies` packets, keyed by category modulo `groups`. The values are in levels."""
     every, lengths, gamma, reads = slice(None), values["n_ratings"], values["gamma"], values["mean_reads"]
     fitted = values["cascade_status"] == STATUSES.index("fitted")
+    reading = fitted & (gamma > 0)  # the others have their category's β
     shares = values["counts"] / lengths[:, None]
     entropy = -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
     stars = np.rint(values["extrinsic_score"])
@@ -53,9 +54,9 @@ def tally_items(
         "rank": (every, values["rank_code"], 0),
         "p_value": (values["gamma_p_value"] <= FALSE_DISCOVERY_RATE, values["p_code"], 0),
         "gamma": (fitted, np.minimum(np.floor(gamma * GAMMA_STEPS), GAMMA_STEPS - 1), gamma),
-        "reads": (fitted, np.rint(reads), gamma),
+        "reads": (reading, np.rint(reads), gamma),
         "gamma_by_score": (fitted, stars, gamma),
-        "reads_by_score": (fitted, stars, reads),
+        "reads_by_score": (reading, stars, reads),
     }
     measures |= {name: (every, np.rint(values[name] * GAP_STEPS), 0) for name in GAPS}
 
