@@ -22,7 +22,7 @@ _PARENT_ITEMS = 8.0  # the parent's covariance counts as this many well-known it
 _TREND_TILT_SD, _TREND_LEVEL_SD = 0.2, 0.1
 # Some trends are nil and some large, so the data weigh these multiples of the trend's prior variance.
 _PRIOR_SIZES = np.array([[0.02], [0.1], [0.5], [2.5]])
-_DRIFT_LENGTH = 300.0
+_DRIFT_LENGTH, _LEAST_VARIATION = 300.0, 0.15
 _N_TERMS = len(TREND_SCALES)
 
 
@@ -36,7 +36,6 @@ def fit_quality(sample: Histories, model: HerdingModel, parent: HerdingModel) ->
     sums = np.cumsum(terms, axis=0)[lengths - 1]
     gram = np.cumsum(terms[:, :, None] * terms[:, None, :], axis=0)[lengths - 1]
     gram -= sums[:, :, None] * sums[:, None, :] / lengths[:, None, None]
-    gram *= weights[:, None, None]
     for _ in range(_PASSES):
         fit = posterior(sample, [model], details=True)
         stepped = _step_trend(fit, weights, gram, model, parent)
@@ -51,7 +50,12 @@ def _step_trend(
     n_levels = model.n_levels
     mix = softmax(fit.mu + fit.age @ model.trend.T)
     spread = mix[:, :, None] * (np.eye(n_levels) - mix[:, None, :])
-    information = np.tensordot(spread, gram, (0, 0)).transpose(0, 2, 1, 3).reshape(model.trend.size, -1)
+    # An item that has risen sits near the top of the scale, where ratings vary less and so say less. Left
+    # like that, items that fell would outvote those that rose, and their own drift would read as a decline.
+    variation = centred_levels(n_levels) @ spread @ centred_levels(n_levels) + 1e-9
+    weights = weights * (1 + _LEAST_VARIATION) / (variation / variation.mean() + _LEAST_VARIATION)
+    information = np.tensordot(spread * weights[:, None, None], gram, (0, 0))
+    information = information.transpose(0, 2, 1, 3).reshape(model.trend.size, -1)
     tilt = centred_levels(n_levels) * 2 / (n_levels - 1)
     prior = _TREND_TILT_SD**2 * np.outer(tilt, tilt) + _TREND_LEVEL_SD**2 * np.eye(n_levels)
     centring = np.eye(n_levels) - 1 / n_levels

@@ -133,3 +133,11 @@ def test_tripadvisor_drifts():
     model = fit_overall(real_histories("tripadvisor", 100), SETTINGS)
     assert model.herding_strength == pytest.approx(1.1, abs=0.2)
     assert (model.verdict, model.c) == ("drift", 2)
+
+
+def test_items_drifting_apart_are_not_taken_for_a_common_decline():
+    truths = [world("step_change", seed) for seed in range(100, 106)]
+    fits = [scores_of(t.histories, fit_overall(t.histories, SETTINGS))["intrinsic_score"] for t in truths]
+    assert (
+        abs(np.mean([fit - truth.intrinsic_score for fit, truth in zip(fits, truths, strict=True)])) < 0.015
+    )
