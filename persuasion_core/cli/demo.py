@@ -30,21 +30,13 @@ def demo(
 ) -> None:
     """Simulate a dump, fit it, write a report, and show how well the known truth was recovered."""
     from persuasion_core.cli.progress import showing_progress
+    from persuasion_core.pipeline.example import SHELVES
     from persuasion_core.pipeline.job import run_job
-    from persuasion_core.pipeline.simulated import Shelf
     from persuasion_core.settings import Settings
 
-    shelves = [
-        Shelf("Books", 3000, 240_000, strength=0.9, trend=-0.03),
-        Shelf("Hotels", 3000, 240_000, drift=0.3),
-        Shelf("Games", 3000, 240_000, strength=0.9, drift=0.4),
-        Shelf("Films", 1500, 150_000, "cascade", gamma=0.3),
-        Shelf("Tools", 3000, 200_000),
-        Shelf("Maps", 12, 150),
-    ]
     dump, lake = folder / "simulated-ratings.csv", str(folder / "lake")
-    errors.print(shown(f"Simulating {len(shelves)} categories into {dump}"))
-    truths = write_dump(dump, shelves, seed=0)
+    errors.print(shown(f"Simulating {len(SHELVES)} categories into {dump}"))
+    truths = write_dump(dump, SHELVES, seed=0)
     with showing_progress() as clock:
         outcome = run_job([str(dump)], lake, Settings(), clock=clock)
     summary.print_summary(outcome)
