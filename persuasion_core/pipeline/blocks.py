@@ -16,8 +16,8 @@ from persuasion_core.pipeline.flow import Packet
 # Staged blocks have one of this many keys. A run's buckets are ranges of them, so any run can reuse them.
 SLICES = 256
 BUCKET_RATINGS = 1_000_000
-_SMALLEST_BUCKET = 50_000
-_FLUSH_BYTES = 96 << 20
+_SMALLEST_BUCKET = 250_000  # a smaller one is done before another Python worker has started
+_FLUSH_BYTES = 64 << 20
 
 
 def item_hashes(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:

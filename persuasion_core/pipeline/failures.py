@@ -50,4 +50,8 @@ def _explained(trace: str) -> PersuasionError:
     file = re.search(r"while reading file (\S+?)\.?(\s|$)", trace)
     if damage := re.search(_DAMAGED, trace):
         return InputError(f"{file[1] if file else 'An input'} is cut off or damaged ({damage[0]}).")
+    if "OutOfMemoryError" in trace:
+        return PersuasionError(
+            "Spark ran out of memory. Raise spark.executor.memory, or in local mode --driver-memory."
+        )
     return PersuasionError(f"Spark failed: {root_cause(trace).rstrip('.')}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from persuasion_core.lake.tables import ITEMS
-from persuasion_core.pipeline.flow import Packet
+from persuasion_core.pipeline.flow import Packet, gathered
 
 FALSE_DISCOVERY_RATE = 0.05
 RANK_STEPS = 10_000  # `ranking_score` is rounded to this fraction of a level
@@ -41,7 +42,7 @@ def largest_significant(codes: Integers, counts: Integers, tests: int) -> int:
 
 @dataclass(frozen=True)
 class Ranker:
-    """A step that completes `scored` packets to rows of `items`."""
+    """A step that joins a bucket's consecutive `scored` packets, and completes them to rows of `items`."""
 
     keys: Integers  # each distinct category and score, in order
     ranks: NDArray[np.int32]
@@ -57,7 +58,8 @@ class Ranker:
         return cls(_key(index, codes[order]), (category_ends - through + 1).astype(np.int32), significant)
 
     def __call__(self, packets: Iterable[Packet]) -> Iterator[Packet]:
-        for _, bucket, rows in packets:
+        for bucket, parts in groupby(packets, key=lambda packet: packet.key):
+            rows = gathered(parts, "scored").combine_chunks()
             place = np.searchsorted(self.keys, _key(rows["index"].to_numpy(), rows["rank_code"].to_numpy()))
             columns = dict(zip(rows.column_names, rows.columns, strict=True))
             columns["rank_in_category"] = pa.array(self.ranks[place], pa.int64())

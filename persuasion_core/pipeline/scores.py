@@ -21,6 +21,8 @@ from persuasion_core.pipeline.tallies import GAPS, tally_items
 from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
 
+# The JVM copies a packet several times. Whole buckets would fill Spark's default heap on 16 cores.
+_PACKET_ITEMS = 2048
 _SCORES = (
     "extrinsic_score",
     "bayes_score",
@@ -70,5 +72,6 @@ class Scorer:
                 name: rows[name] for name in ("item_id", "category", "title", "first_time", "last_time")
             }
             scored = pa.table(columns)
-            yield Packet("scored", bucket, scored)
+            for start in range(0, len(scored), _PACKET_ITEMS):
+                yield Packet("scored", bucket, scored.slice(start, _PACKET_ITEMS))
             yield Packet("current", bucket, scored.select(COMPARED))

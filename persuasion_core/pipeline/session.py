@@ -86,6 +86,9 @@ def _launch_jvm() -> None:
             "`apt install default-jre-headless` or `conda install -c conda-forge openjdk=17`."
         )
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{1024 + 128 * (os.cpu_count() or 1)}m")
+    # This JVM mostly copies bytes, so its optimising compiler would take more time than it saves.
+    os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1")
     with tempfile.TemporaryFile() as log:
         try:
             with _output_to(log.fileno()):

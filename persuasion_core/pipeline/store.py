@@ -15,7 +15,7 @@ from persuasion_core.pipeline.blocks import SLICES
 from persuasion_core.pipeline.flow import Engine, Flow, Packet, Step
 from persuasion_core.pipeline.wire import WIRE, from_wire, to_wire
 
-_FILE_BYTES = 64 << 20
+_FILE_BYTES = 32 << 20
 _ROW_GROUPS = 32
 
 
