@@ -65,9 +65,9 @@ def growth(lake: Lake, items: Sequence[str]) -> Chart:
         curves.append(_running(name, ratings))
         bands.append((line(name, ends, row["intrinsic_low"]), line(name, ends, row["intrinsic_high"])))
         scores.append(
-            f"{name}: plain mean {row['extrinsic_score']:.2f}, intrinsic {row['intrinsic_score']:.2f}."
+            f"Item {name}: plain mean {row['extrinsic_score']:.2f}, intrinsic {row['intrinsic_score']:.2f}."
         )
-    note = " ".join(["Bands hold the intrinsic scores, 19 times in 20.", *scores])
+    note = " ".join(["Bands are the intrinsic scores' 95% intervals.", *scores])
     return plot(curves, **_AXES, title="Averages against intrinsic scores", note=note, bands=bands)
 
 
@@ -86,7 +86,7 @@ def hindcast(lake: Lake, item: str, model: HerdingModel, known: int = 100, horiz
         [_running("What happened", ratings[: known + horizon], known // 10), expected],
         **_AXES,
         title=f"Forecast and outcome: {_name(row)}",
-        note=f"The forecast starts from rating {known:,}. Its band should hold the outcome 9 times in 10.",
+        note=f"The forecast starts from rating {known:,}, and has its 90% band.",
         bands=[band],
     )
 
@@ -103,7 +103,7 @@ def forecast(lake: Lake, item: str, found: herding.Forecast) -> Chart:
         x="Real ratings so far",
         y="Average on show",
         title=f"What comes next: {_name(row)}",
-        note="Bands should hold the outcome 9 times in 10.",
+        note="Each forecast has its 90% band.",
         bands=bands,
     )
     if what_if is None:
@@ -116,13 +116,15 @@ def forecast(lake: Lake, item: str, found: herding.Forecast) -> Chart:
     halves = (
         "never halves" if what_if.half_life is None else f"halves after {what_if.half_life:,} real ratings"
     )
-    return chart | plot(
+    lift = plot(
         [line(name, np.arange(len(part)), part) for name, part in parts.items()],
         x="Real ratings since the injection",
         y="Change in the average",
         title=f"The lift {halves}",
         note=note,
     )
+    lift.view["encoding"]["y"]["scale"]["zero"] = True
+    return chart | lift
 
 
 def _candidates(lake: Lake) -> pd.DataFrame:

@@ -118,7 +118,7 @@ def binned(
             heights = np.bincount(place, others) / sizes if mean_of else sizes / len(values)
             rows.append({"series": plain(name), "x": (ends * width).tolist(), "y": heights.tolist()})
     x = specs.axis(f"{_words(column)}, rounded up")
-    x["axis"] |= {"values": sorted({end for row in rows for end in row["x"]})}
+    x["axis"] = {"values": sorted({end for row in rows for end in row["x"]})}
     y = specs.axis(
         *((f"{_words(mean_of)}, averaged", "") if mean_of else ("Share of items", "~%")), zero=True
     )
