@@ -55,7 +55,7 @@ def simulate(
     for other, values in options.items():
         if given := [name for name, value in values.items() if value is not None]:
             raise InputError(f"--{given[0]} belongs to --model {other}.")
-    forces = {"strength": 0.8, "gamma": 0.3} | chosen
+    forces: dict[str, Any] = {"strength": 0.8, "gamma": 0.3} | chosen
     ratings = ratings or 80 * items
     shelves = [
         Shelf(

@@ -116,6 +116,7 @@ def _item_curves(bins: dict[str, Bins], scale: Scale) -> Iterator[Curve]:
         return Curve(name, "fitted", x, of.total / of.n, of.n)
 
     yield shares("lengths", "items", 2.0 ** bins["lengths"].x, bins["lengths"].n)
+    yield shares("lengths", "fitted", 2.0 ** bins["fitted_lengths"].x, bins["fitted_lengths"].n)
     yield shares("gamma", "fitted", (bins["gamma"].x + 0.5) / GAMMA_STEPS, bins["gamma"].n)
     yield shares("reads", "fitted", bins["reads"].x, bins["reads"].n)
     yield means("gamma_by_reads", bins["reads"].x, bins["reads"])

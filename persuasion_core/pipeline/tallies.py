@@ -19,7 +19,7 @@ GAMMA_STEPS = 20
 MEASURES = (
     *GAPS,
     *("ratings", "stars", "entropy", "over_half", "lengths", "rank", "p_value"),
-    *("gamma", "reads", "gamma_by_score", "reads_by_score"),
+    *("fitted_lengths", "gamma", "reads", "gamma_by_score", "reads_by_score"),
 )
 
 # Totals are whole numbers of this fraction, because sums of floats depend on their order.
@@ -51,6 +51,7 @@ def tally_items(
         "entropy": (every, 0, entropy),
         "over_half": (np.abs(values["score_gap"]) * scale.step > 0.5, 0, 0),
         "lengths": (every, np.floor(np.log2(lengths)), 0),
+        "fitted_lengths": (fitted, np.floor(np.log2(lengths)), 0),
         "rank": (every, values["rank_code"], 0),
         "p_value": (values["gamma_p_value"] <= FALSE_DISCOVERY_RATE, values["p_code"], 0),
         "gamma": (fitted, np.minimum(np.floor(gamma * GAMMA_STEPS), GAMMA_STEPS - 1), gamma),

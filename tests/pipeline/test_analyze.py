@@ -89,7 +89,7 @@ def test_aggregates_match_plain_pandas(mixed):
         )
         size = np.quantile(items["gap_herding"].abs(), 0.5, method="inverted_cdf")
         assert row.typical_gap_herding == pytest.approx(size, abs=1e-3)
-    lengths = result.curves.query("curve == 'lengths'").groupby("category")["n"].sum()
+    lengths = result.curves.query("curve == 'lengths' and series == 'items'").groupby("category")["n"].sum()
     assert lengths.tolist() == result.categories["n_items"].tolist()
 
 
