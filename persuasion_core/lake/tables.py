@@ -112,7 +112,7 @@ CATEGORIES = Table(
         ("borrowed", FLAG, "Whether the category is too small, and takes θ from the fit on all categories."),
         ("herding_strength", NUMBER, "The mean diagonal of θ after centring each column."),
         ("herding_strength_se", NUMBER, "Its standard error."),
-        ("herding_strength_reversed", NUMBER, "The strength with time reversed, which only drift can give."),
+        ("herding_strength_reversed", NUMBER, "The strength with time reversed, which is mostly drift."),
         ("herding_strength_reversed_se", NUMBER, "Its standard error."),
         ("herding_share", NUMBER, "The share of θ that the reversed fit leaves as influence. Scores use it."),
         ("theta", MATRIX, "Wang's θ: how each level in the history moves each level of the next rating."),

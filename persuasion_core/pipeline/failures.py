@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from persuasion_core.errors import InputError, PersuasionError
@@ -23,8 +23,11 @@ def carried_to_driver() -> Iterator[None]:
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
-    """On the driver: raise `PersuasionError` in place of a system error or a Spark trace."""
+def plain_errors(suspects: Sequence[str] = ()) -> Iterator[None]:
+    """On the driver: raise `PersuasionError` in place of a system error or a Spark trace.
+
+    Spark 3.5 does not say which file it could not read, so the `suspects` are named in its place.
+    """
     try:
         yield
     except OSError as error:
@@ -32,7 +35,7 @@ def plain_errors() -> Iterator[None]:
     except Exception as error:
         if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
             raise
-        raise _explained(str(error)) from error
+        raise _explained(str(error), suspects) from error
 
 
 def root_cause(trace: str) -> str:
@@ -43,13 +46,14 @@ def root_cause(trace: str) -> str:
     return str((python or java or lines[:2] or ["no cause was given"])[-1])[:500]
 
 
-def _explained(trace: str) -> PersuasionError:
+def _explained(trace: str, suspects: Sequence[str]) -> PersuasionError:
     if carried := re.search(re.escape(_MARK) + r"(\[(true|false), .*\])", trace):
         is_input, message = json.loads(carried[1])
         return InputError(message) if is_input else PersuasionError(message)
     file = re.search(r"while reading file (\S+?)\.?(\s|$)", trace)
     if damage := re.search(_DAMAGED, trace):
-        return InputError(f"{file[1] if file else 'An input'} is cut off or damaged ({damage[0]}).")
+        names = " or ".join([*suspects[:5], *(["another input"] if len(suspects) > 5 else [])])
+        return InputError(f"{file[1] if file else names or 'An input'} is cut off or damaged ({damage[0]}).")
     if "OutOfMemoryError" in trace:
         return PersuasionError(
             "Spark ran out of memory. Raise spark.executor.memory, or in local mode --driver-memory."

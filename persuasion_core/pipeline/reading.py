@@ -14,6 +14,7 @@ from persuasion_core.lake.commit import Commit, Input
 from persuasion_core.lake.draft import batches_of
 from persuasion_core.lake.log import Log
 from persuasion_core.pipeline.blocks import blocks, tallies_by_slot
+from persuasion_core.pipeline.failures import plain_errors
 from persuasion_core.pipeline.flow import Engine, Flow, Packet
 from persuasion_core.pipeline.store import Store
 from persuasion_core.storage import is_local
@@ -71,7 +72,8 @@ def read_sources(
     for batch in batches_of(run_id):
         if not waiting:
             break
-        staged[batch], packets = store.stage(_blocks(engine, waiting, salt, batch), f"staged/{batch}")
+        with plain_errors([source.name for source in waiting.values() if source.dialect.compression]):
+            staged[batch], packets = store.stage(_blocks(engine, waiting, salt, batch), f"staged/{batch}")
         if not log.is_intact({batch: staged[batch]}):
             raise PersuasionError(
                 f"The driver cannot see what the executors wrote to {log.root}. {SHARED_DISK}"
