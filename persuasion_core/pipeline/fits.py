@@ -36,7 +36,7 @@ def fit_categories(histories: Flow, sampler: Sampler, cores: int) -> list[Fit]:
     settings, count = sampler.settings, len(sampler.categories)
     drawn = gathered(histories.map(sampler.overall).collect(), "sample").sort_by("hash")
     sample = histories_of(drawn["levels"], sampler.n_levels)
-    # On matrices this small, BLAS threads only cost time and make the last digits depend on their number.
+    # On matrices this small, BLAS threads only cost time, and make the last digits depend on their number.
     with threadpool_limits(1):
         overall = fit_overall(sample, settings)
         if count == 1:
@@ -66,14 +66,11 @@ def fit_category(sample: Histories, overall: Fit, settings: Settings) -> Fit:
 
 
 def _fit_group(packets: Iterable[Packet], sampler: Sampler, overall: Fit) -> Iterator[Packet]:
-    settings = sampler.settings
-    rows = [
-        {
-            "index": index,
-            "fit": pickle.dumps(_with_curves(fit_category(sample, overall, settings), sample, settings)),
-        }
-        for index, sample in sampler.histories(gathered(packets, "sample"))
-    ]
+    settings, rows = sampler.settings, []
+    with threadpool_limits(1):
+        for index, sample in sampler.histories(gathered(packets, "sample")):
+            fit = _with_curves(fit_category(sample, overall, settings), sample, settings)
+            rows.append({"index": index, "fit": pickle.dumps(fit)})
     yield Packet("fits", 0, pa.Table.from_pylist(rows))
 
 
