@@ -136,7 +136,8 @@ class RoutedStorage:
         on_cluster = "HADOOP_CONF_DIR" in os.environ or "PYSPARK_GATEWAY_PORT" in os.environ
         if uri.startswith("file:") or not (has_scheme or on_cluster):
             return ArrowStorage().resolve(uri)
-        return self._hadoop.resolve(uri)
+        # Hadoop would take whatever comes before a colon for a scheme.
+        return self._hadoop.resolve(uri if has_scheme or uri.startswith("/") else f"./{uri}")
 
     def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
         uri = self.resolve(uri) if pattern else uri

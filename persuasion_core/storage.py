@@ -5,12 +5,16 @@ import re
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
-from glob import glob
 from typing import Protocol
 
 from pyarrow import fs
 
+from persuasion_core.listing import local_files
+
 SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+:/"
+RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{6}"
+# No file of any lake is ever an input, wherever the lake lies and however it is reached.
+LAKE_FILE = rf"/(lake\.json|commits/\.?\d{{10}}\.json.*|(runs|staged|active|as-of)/\.?{RUN_ID}.*)$"
 
 
 @dataclass(frozen=True, order=True)
@@ -20,6 +24,7 @@ class FileInfo:
     uri: str
     size: int
     modified_ns: int
+    changed_ns: int = 0  # a local disk's record of any change, which no program can set back
 
 
 class Storage(Protocol):
@@ -76,14 +81,15 @@ class ArrowStorage:
 
     def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
         uri = self.resolve(uri)
+        if is_local(uri):
+            files = local_files(uri, pattern)
+            return sorted({FileInfo(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in files})
         system, path = self.open(uri)
         found = [system.get_file_info(path)]
-        if found[0].type == fs.FileType.NotFound and pattern and is_local(uri):
-            found = system.get_file_info(glob(path, recursive=True))
-        for folder in [info for info in found if info.type == fs.FileType.Directory]:
-            found += system.get_file_info(fs.FileSelector(folder.path, allow_not_found=True, recursive=True))
+        if found[0].type == fs.FileType.Directory:
+            found = system.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=True))
         prefix = uri.removesuffix(path)
-        return sorted({FileInfo(prefix + f.path, f.size, f.mtime_ns or 0) for f in found if f.is_file})
+        return sorted(FileInfo(prefix + f.path, f.size, f.mtime_ns or 0) for f in found if f.is_file)
 
     def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
         system, path = self.open(uri)

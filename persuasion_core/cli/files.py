@@ -1,5 +1,6 @@
 """Writing a file that the user named."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     temporary = Path(temporary_name(str(path)))
     try:
         with temporary.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, temporary)
             yield file
         temporary.replace(path)
     finally:

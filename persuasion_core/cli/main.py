@@ -1,5 +1,6 @@
 """The `persuasion` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ import typer
 from persuasion_core.cli import demo, export, history, look, run, simulate, study
 from persuasion_core.cli.console import errors, shown
 from persuasion_core.errors import PersuasionError
+from persuasion_core.pipeline.failures import plain_errors
 from persuasion_core.version import __version__
 
 app = typer.Typer(
@@ -50,10 +52,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: 0 done, 1 failed, 2 bad input, 3 not published."""
     # A scheduler stops a task with SIGTERM. Leaving by an exception lets the run clean up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        app(arguments, prog_name="persuasion")
-    except (PersuasionError, OSError) as error:
+        with plain_errors():
+            app(arguments, prog_name="persuasion")
+    except PersuasionError as error:
         if os.environ.get("PERSUASION_DEBUG"):
             raise
         errors.print(shown(" ".join([str(error), *getattr(error, "__notes__", [])]), keep="\n"), style="red")
-        sys.exit(getattr(error, "exit_code", 1))
+        sys.exit(error.exit_code)

@@ -92,14 +92,13 @@ def _print_what_if(what_if: "WhatIf", steps: list[int], has_influence: bool, ver
     ]
     print_table(output, ("after", "average on show (90% band)", "lift", "arithmetic", "influence"), rows, ())
     half, gone = (
-        "never, in practice"
-        if count is None
-        else f"after {counted(count, 'real rating')}"
-        if count
-        else "at once"
+        "never, in practice" if count is None else f"after {counted(count, 'real rating')}"
         for count in (what_if.half_life, what_if.lasts)
     )
-    output.print(f"\nThe lift halves {half}, and is too small to see {gone}.")
+    if what_if.lasts == 0:
+        output.print("\nThe lift is too small to see from the start.")
+    else:
+        output.print(f"\nThe lift halves {half}, and is too small to see {gone}.")
     output.print("Arithmetic is the added ratings' own weight; influence is their effect on later ones.")
     if not has_influence:
         output.print(f"The category's verdict is {verdict}, which supports no influence.")

@@ -11,6 +11,8 @@ from persuasion_core.ingest import catalogues
 from persuasion_core.scale import Scale
 
 FIVE_STARS, HALF_STARS, TEN_STARS = Scale(1, 5, 5), Scale(0.5, 5, 10), Scale(1, 10, 10)
+# Left in an input folder, last night's results would fix every item's category.
+OWN_EXPORT = "persuasion export"
 
 
 @dataclass(frozen=True)
@@ -207,10 +209,12 @@ FORMATS = {
         quoting="none",
         tidy=catalogues.movielens_100k,
     ),
+    "own items": Format(OWN_EXPORT, ("item_id", "extrinsic_score", "intrinsic_score"), metadata=True),
+    "own changes": Format(OWN_EXPORT, ("item_id", "score_before", "score_after"), metadata=True),
     **{name: Format(name) for name in PLAIN},
 }
 
-NAMES = tuple(sorted({declared.name for declared in FORMATS.values()} - {"table"}))
+NAMES = tuple(sorted({declared.name for declared in FORMATS.values()} - {"table", OWN_EXPORT}))
 
 # Files that come with a dump, or with any export, and hold no ratings.
 SIDE_FILES = {

@@ -9,17 +9,16 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 from operator import eq
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import columns, files
-from persuasion_core.ingest.formats import NAMES, SIDE_FILES
+from persuasion_core.ingest.formats import NAMES, OWN_EXPORT, SIDE_FILES
 from persuasion_core.ingest.recognise import recognise
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import QUOTINGS, Head, sniff
 from persuasion_core.ingest.source import Plan, Source
-from persuasion_core.storage import FileInfo, Storage, is_local
+from persuasion_core.storage import LAKE_FILE, FileInfo, Storage, is_local
 
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # Spark goes by a file's extension.
@@ -31,10 +30,8 @@ _ARCHIVES = {
 }
 
 
-def plan_inputs(
-    inputs: Sequence[str], settings: InputSettings, storage: Storage, exclude: str | None = None
-) -> Plan:
-    """Recognise every file in these files, folders and globs, except those under `exclude`.
+def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage) -> Plan:
+    """Recognise every file in these files, folders and globs, except a lake's own.
 
     Inputs of the form `table:NAME` are left to `table_source`. They spare the files from holding ratings.
     """
@@ -45,7 +42,7 @@ def plan_inputs(
     listed: dict[str, tuple[FileInfo, str, bool]] = {}
     skipped = []
     for path, is_metadata in given:
-        for file, below in _expand(path, storage, exclude):
+        for file, below in _expand(path, storage):
             identity = os.path.realpath(file.uri) if is_local(file.uri) else file.uri
             if identity not in listed or not below:
                 listed[identity] = (file, below, is_metadata or (identity in listed and listed[identity][2]))
@@ -61,7 +58,9 @@ def plan_inputs(
             except InputError:
                 if not reason or len(listed) == 1:
                     raise
-        if source:
+        if source and below and not is_metadata and source.format == OWN_EXPORT:
+            skipped.append((name, "an export of persuasion's own results"))
+        elif source:
             sources.append(source)
         else:
             skipped.append((name, reason or "empty"))
@@ -77,10 +76,10 @@ def plan_inputs(
     return Plan(tuple(sources), tuple(skipped))
 
 
-def table_source(name: str, schema: pa.Schema, settings: InputSettings) -> Source:
+def table_source(name: str, names: Sequence[str], settings: InputSettings) -> Source:
     """Recognise a table or frame from its columns."""
     _check(settings)
-    source = recognise(FileInfo(f"table:{name}", 0, 0), name, "table", Head(schema.names), settings)
+    source = recognise(FileInfo(f"table:{name}", 0, 0), name, "table", Head(list(names)), settings)
     if source.role == "ratings":
         # The columns of categories and titles may be those of the metadata.
         _check_columns(
@@ -110,14 +109,13 @@ def _check(settings: InputSettings) -> None:
         ) from None
 
 
-def _expand(path: str, storage: Storage, exclude: str | None) -> Iterator[tuple[FileInfo, str]]:
+def _expand(path: str, storage: Storage) -> Iterator[tuple[FileInfo, str]]:
     """Each file, with its path below the folder or glob that gave it."""
     with files.reading(path):
         root, found = storage.resolve(path), storage.list(path)
-    lake = storage.resolve(exclude) + "/" if exclude else None
-    found = [file for file in found if not (lake and file.uri.startswith(lake))]
+    found = [file for file in found if not re.search(LAKE_FILE, file.uri)]
     if not found:
-        raise InputError(f"{path}: no such file, or no files in it outside the lake. Check the path.")
+        raise InputError(f"{path}: no such file, or no files in it but a lake's. Check the path.")
     if not found[0].uri.startswith(root):
         root = re.split(r"[*?\[{]", root)[0].rpartition("/")[0]
     for file in found:
@@ -148,6 +146,10 @@ def _file_source(
     file: FileInfo, name: str, settings: InputSettings, storage: Storage, is_metadata: bool
 ) -> Source | None:
     """None for a file with nothing in it."""
+    if re.search(r"[\udc80-\udcff]", file.uri):
+        raise InputError(f"{name!a}: its name is not UTF-8. Rename it.")
+    if is_local(file.uri) and not os.path.exists(file.uri):
+        raise InputError(f"{name}: it is a link to a file that does not exist.")
     with files.reading(name):
         stored = files.StoredFile(storage, file)
     if stored.start.startswith(b"PAR1"):

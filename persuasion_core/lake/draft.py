@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
 from persuasion_core.errors import PersuasionError
-from persuasion_core.lake.log import RUN_ID, Log
-from persuasion_core.storage import FileInfo, is_local
+from persuasion_core.lake.log import Log
+from persuasion_core.storage import RUN_ID, FileInfo, is_local
 
 HEARTBEAT_SECONDS = 60
 SILENT_SECONDS = 3600  # a run on another machine counts as failed after this long without a heartbeat
@@ -23,9 +23,9 @@ WRITTEN = re.compile(rf"(runs|staged)/(?P<run>{RUN_ID})(-[01]|/[a-z]+)/{_PARTS}"
 
 
 @contextmanager
-def draft(log: Log) -> Iterator[str]:
-    """Yield a new run's id. On leaving, delete whatever the run wrote that no commit names."""
-    run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
+def draft(log: Log, run_id: str | None = None) -> Iterator[str]:
+    """Mark a run, by default a new one, and yield its id. On leaving, delete what no commit names of it."""
+    run_id = run_id or f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
     marker = f"{log.root}/active/{run_id}"
     stop = threading.Event()
 
@@ -52,7 +52,7 @@ def draft(log: Log) -> Iterator[str]:
 def _clean_up(log: Log, run_id: str) -> None:
     # What cannot be removed now is left to `prune`, and must not hide the run's own error.
     with suppress(OSError, PersuasionError):
-        commits = [commit for commit in log.commits() + log.as_of_runs() if commit.run_id == run_id]
+        commits = log.commits() + log.as_of_runs()
         named = {f"staged/{batch}" for commit in commits for batch in commit.staged}
         named |= {f"runs/{commit.run_id}" for commit in commits}
         for folder in folders_of(run_id) - named:

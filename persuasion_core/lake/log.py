@@ -9,9 +9,7 @@ from datetime import UTC, datetime
 
 from persuasion_core.errors import InputError, PublishRefusedError
 from persuasion_core.lake.commit import FORMAT_VERSION, Commit, versioned
-from persuasion_core.storage import Storage
-
-RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{6}"
+from persuasion_core.storage import RUN_ID, Storage
 
 
 def now() -> str:

@@ -72,7 +72,7 @@ def _near(query: str) -> str:
     start = query[:_LONGEST_PATTERN]
     ways = [re.escape(start)]
     if len(words := re.findall(r"\w+", start)) > 1:
-        ways.append(".*".join(words))
+        ways += [".*".join(words), ".*".join([*words[1:], words[0]])]  # as in "Matrix, The"
     if len(start) >= _SHORTEST_MISTYPED:
         for at in range(len(start)):
             before, here, following, after = map(

@@ -9,6 +9,7 @@ from persuasion_core.errors import InputError
 from persuasion_core.lake.commit import Commit
 from persuasion_core.lake.draft import (
     SILENT_SECONDS,
+    draft,
     folders_of,
     is_running,
     markers,
@@ -36,38 +37,38 @@ def rollback(log: Log, run: str | None = None) -> Commit:
         raise InputError(f"Run {target.run_id} is an as-of run, which never becomes current.")
     if target.run_id == current.run_id:
         raise InputError(f"Run {target.run_id} is current already.")
-    if not log.is_intact(target.files):
-        raise InputError(
-            f"Some files of run {target.run_id} are missing or changed, so it cannot be current."
-        )
-    return log.append(replace(target, rollback=True, published_at=now()), current)
+    # If the run still has its commit once it is marked, any prune will see the marker or the new commit.
+    with draft(log, target.run_id):
+        if not log.is_intact(log.find(target.run_id).files):
+            raise InputError(f"Files of run {target.run_id} are missing or changed, so it cannot be current.")
+        return log.append(replace(target, rollback=True, published_at=now()), current)
 
 
 def prune(log: Log, keep: int | None = None, run: str | None = None) -> Pruned:
     """Remove all but the last `keep` runs, or only the named run, and whatever failed runs left."""
-    # Read in this order, a run that publishes meanwhile is seen either as running or in a commit.
-    written = runs_with_files(log)
-    begun = markers(log)
-    running = {run_id for run_id, marker in begun.items() if is_running(log, marker)}
-    commits, as_of = log.commits(), log.as_of_runs()
     if not log.sizes("lake.json"):
         raise InputError(f"{log.root} is not a lake: it has no lake.json.")
-
+    commits = log.commits()
     doomed = _doomed(log, commits, keep, run)
-    for commit in commits + as_of:
+    for commit in commits + log.as_of_runs():
         if commit.run_id in doomed:
             log.storage.delete(f"{log.root}/{log.path_of(commit)}")
-    kept = [commit for commit in commits + as_of if commit.run_id not in doomed]
+
+    # Read in this order, a run that publishes meanwhile is seen either as running or in a commit.
+    written, begun = runs_with_files(log), markers(log)
+    running = {run_id for run_id, marker in begun.items() if is_running(log, marker)}
+    kept = log.commits() + log.as_of_runs()
     named = {f"runs/{commit.run_id}" for commit in kept}
     named |= {f"staged/{batch}" for commit in kept for batch in commit.staged}
-    ended = (written | begun.keys()) - running
+    # Tables with no commit at all are a half-copied lake, not rubbish.
+    ended = (begun.keys() | doomed | (written if commits else set())) - running
     freed = sum(remove_folder(log, folder) for run_id in ended for folder in folders_of(run_id) - named)
 
     for run_id in begun.keys() - running:
         log.storage.delete(begun[run_id].uri)
     _remove_unpublished_commits(log)
-    failed = begun.keys() - running - {commit.run_id for commit in commits + as_of}
-    return Pruned(sorted(doomed), sorted(failed), freed)
+    published = {commit.run_id for commit in kept}
+    return Pruned(sorted(doomed - published), sorted(begun.keys() - running - published - doomed), freed)
 
 
 def _doomed(log: Log, commits: list[Commit], keep: int | None, run: str | None) -> set[str]:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -42,19 +43,42 @@ class Analysis(Generic[Frame]):
     notes: tuple[str, ...]
 
 
-def analyze(frame: Frame, settings: Settings | Mapping[str, Any] | None = None) -> Analysis[Frame]:
+def analyze(
+    frame: Frame, settings: Settings | Mapping[str, Any] | str | Path | None = None
+) -> Analysis[Frame]:
     """Fit both models to a pandas or Spark frame of `item_id`, `rating`, `time` and optionally `category`.
 
-    Columns are recognised and rows checked as in a file. `settings` may be a mapping such as
-    `{"cascade.max_reads": 30}`. A pandas frame needs no JVM. Spark's `items` stay cached on the executors.
+    Columns are recognised and rows checked as in a file. `settings` may be a TOML file, or a mapping such
+    as `{"cascade.max_reads": 30}`. A pandas frame needs no JVM. Spark's `items` stay cached on the executors.
     """
-    settings = settings if isinstance(settings, Settings) else Settings.of(settings or {})
+    if not isinstance(settings, Settings):
+        settings = (
+            Settings.load(settings) if isinstance(settings, str | Path) else Settings.of(settings or {})
+        )
+    if settings.input.metadata:
+        raise InputError("analyze reads no metadata file. Join its category and product_title to the frame.")
     if isinstance(frame, pd.DataFrame):
         return _analyze_pandas(frame, settings)
-    if type(frame).__module__.startswith("pyspark.sql"):
+    kind = type(frame)
+    if kind.__module__.startswith(("pyspark.sql.classic.", "pyspark.sql.dataframe")):
         with plain_errors():
             return _analyze_spark(frame, settings)
-    raise InputError(f"analyze takes a pandas or Spark DataFrame, not a {type(frame).__name__}.")
+    raise InputError(
+        "analyze takes a pandas DataFrame, or a Spark one that is not on Spark Connect, "
+        f"not a {kind.__name__} from {kind.__module__}."
+    )
+
+
+def _as_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    try:
+        return pa.array(column, from_pandas=True)
+    except (
+        pa.ArrowException,
+        OverflowError,
+    ):  # mixed types, which are read as the text that a file would hold
+        return pa.array(column.astype(object).astype("string"))
 
 
 def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
@@ -63,14 +87,8 @@ def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
     frame = frame.rename(columns=str)
     if frame.columns.has_duplicates:
         raise InputError(f"The frame has two columns named {frame.columns[frame.columns.duplicated()][0]!r}.")
-    # A column of Python objects may mix types, so it is read as the text that a file would hold.
-    as_text = {name: "string[pyarrow]" for name, kind in frame.dtypes.items() if kind == np.dtype(object)}
-    schema = pa.Schema.from_pandas(frame.head(0).astype(as_text), preserve_index=False)
-    source = table_source(_NAME, schema, settings.input)
-    used = frame[list(source.columns)].astype(
-        {name: as_text[name] for name in source.columns if name in as_text}
-    )
-    batches = pa.Table.from_pandas(used, preserve_index=False).to_batches()
+    source = table_source(_NAME, list(frame.columns), settings.input)
+    batches = pa.table({name: _as_arrow(frame[name]) for name in source.columns}).to_batches()
 
     engine, slices = LocalEngine(), bucket_count(len(frame), 1)
     parsed = ((0, part) for part in parse_batches(source, batches, secrets.token_bytes(16)))
@@ -84,10 +102,10 @@ def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
 
 def _analyze_spark(frame: Any, settings: Settings) -> Analysis[Any]:
     from persuasion_core.pipeline.spark_flow import SparkEngine
-    from persuasion_core.pipeline.spark_inputs import arrow_schema, frame_blocks
+    from persuasion_core.pipeline.spark_inputs import frame_blocks
 
     engine = SparkEngine(frame.sparkSession)
-    source = table_source(_NAME, arrow_schema(frame), settings.input)
+    source = table_source(_NAME, frame.columns, settings.input)
     try:
         parsed = frame_blocks(engine, frame, 0, source, secrets.token_bytes(16), "")
         tables, counts, reading = _tables(engine, parsed, SLICES, source, settings)

@@ -33,7 +33,10 @@ def plain_errors(suspects: Sequence[str] = ()) -> Iterator[None]:
     except OSError as error:
         raise PersuasionError(str(error)) from error
     except Exception as error:
-        if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
+        library = type(error).__module__.partition(".")[0]
+        if library == "pyarrow":
+            raise PersuasionError(f"A file could not be read: {root_cause(str(error))}") from error
+        if library not in ("pyspark", "py4j"):
             raise
         raise _explained(str(error), suspects) from error
 

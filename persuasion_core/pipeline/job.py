@@ -65,7 +65,7 @@ def run_job(
         log = Log(RoutedStorage(session), lake)
         parent = log.current()
         plan = _plan(inputs, settings, log, session)
-        if parent and not as_of and _is_unchanged(parent, plan, settings) and log.is_intact(parent.files):
+        if parent and not as_of and _is_unchanged(parent, plan, settings, log):
             return Outcome(parent, True, _categories(log, parent))
         engine = engine or stack.enter_context(_spark_engine(session()))
         # This import brings in numba, which a night with nothing to do never needs.
@@ -87,22 +87,24 @@ def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
 
 def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable[[], "SparkSession"]) -> Plan:
     tables = sorted({name.removeprefix(TABLE_PREFIX) for name in inputs if name.startswith(TABLE_PREFIX)})
-    plan = plan_inputs(inputs, settings.input, log.storage, exclude=log.root)
+    plan = plan_inputs(inputs, settings.input, log.storage)
     if not tables:
         return plan
-    from persuasion_core.pipeline.spark_inputs import arrow_schema, open_table
+    from persuasion_core.pipeline.spark_inputs import open_table
 
-    schemas = {name: arrow_schema(open_table(session(), name)) for name in tables}
-    sources = [table_source(name, schema, settings.input) for name, schema in schemas.items()]
+    sources = [table_source(name, open_table(session(), name).columns, settings.input) for name in tables]
     return Plan((*plan.sources, *sources), plan.skipped)
 
 
-def _is_unchanged(parent: Commit, plan: Plan, settings: Settings) -> bool:
+def _is_unchanged(parent: Commit, plan: Plan, settings: Settings, log: Log) -> bool:
+    salt = log.salt()
     return (
         all(source.kind != "table" for source in plan.sources)
-        and sorted(map(tag_of, plan.sources)) == sorted(entry.tag for entry in parent.inputs)
+        and sorted(tag_of(source, salt) for source in plan.sources)
+        == sorted(entry.tag for entry in parent.inputs)
         and parent.settings == asdict(settings)
         and versions().items() <= parent.versions.items()
+        and log.is_intact(parent.files)
     )
 
 

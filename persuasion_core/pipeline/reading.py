@@ -47,10 +47,10 @@ class Read(NamedTuple):
     staged: dict[str, dict[str, int]]
 
 
-def tag_of(source: Source) -> str:
+def tag_of(source: Source, salt: bytes) -> str:
     """Staged rows can be reused for as long as this stays the same."""
     text = f"{source.uri} {source.fingerprint} {versions()['persuasion']} {versions()['code']}"
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
+    return hashlib.sha256(salt + text.encode()).hexdigest()[:24]
 
 
 def read_sources(
@@ -63,12 +63,14 @@ def read_sources(
         if log.is_intact({"": files})
     }
     known = {entry.tag: entry for entry in (parent.inputs if parent else ()) if entry.batch in staged}
+    salt = log.salt()
+    tags = [tag_of(source, salt) for source in sources]
     inputs = {
-        slot: replace(known[tag_of(source)], name=source.name, reused=True)
+        slot: replace(known[tags[slot]], name=source.name, reused=True)
         for slot, source in enumerate(sources)
-        if source.kind != "table" and tag_of(source) in known
+        if source.kind != "table" and tags[slot] in known
     }
-    waiting, salt = {slot: source for slot, source in enumerate(sources) if slot not in inputs}, log.salt()
+    waiting = {slot: source for slot, source in enumerate(sources) if slot not in inputs}
     for batch in batches_of(run_id):
         if not waiting:
             break
@@ -84,7 +86,7 @@ def read_sources(
                 raise InputError(
                     f"Spark read nothing from {source.name}. It skips names that begin with _ or a dot."
                 )
-            inputs[slot] = _entry(source, tallies[slot], batch, slot)
+            inputs[slot] = _entry(source, tags[slot], tallies[slot], batch, slot)
         waiting = {
             slot: replace(sources[slot], splittable=False)
             for slot in waiting
@@ -122,7 +124,7 @@ def share_out(sources: Mapping[int, Source], cores: int) -> list[list[Piece]]:
     return tasks
 
 
-def _entry(source: Source, tally: Tally, batch: str, slot: int) -> Input:
+def _entry(source: Source, tag: str, tally: Tally, batch: str, slot: int) -> Input:
     return Input(
         name=source.name,
         format=source.format,
@@ -130,7 +132,7 @@ def _entry(source: Source, tally: Tally, batch: str, slot: int) -> Input:
         role=source.role,
         size=source.size,
         records=tally.records,
-        tag=tag_of(source),
+        tag=tag,
         batch=batch,
         slot=slot,
         reused=False,

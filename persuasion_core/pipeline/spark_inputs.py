@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_type
 
 from persuasion_core.errors import InputError
 from persuasion_core.hadoop import escape_glob
@@ -35,13 +34,6 @@ def open_table(spark: SparkSession, name: str) -> DataFrame:
             f"Spark has no table {name!r}. For a Hive metastore, submit with "
             "--conf spark.sql.catalogImplementation=hive."
         ) from None
-
-
-def arrow_schema(frame: DataFrame) -> pa.Schema:
-    """The frame's plain columns. Nested ones cannot hold an id, a rating or a time."""
-    nested = ("array", "map", "struct", "variant", "interval", "vector")
-    plain = [field for field in frame.schema if not field.dataType.simpleString().startswith(nested)]
-    return pa.schema([(field.name, to_arrow_type(field.dataType)) for field in plain])
 
 
 def frame_blocks(

@@ -1,19 +1,20 @@
 """How executors write to the lake and read from it."""
 
+import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
-import pyarrow.parquet as pq
 
+from persuasion_core.errors import PersuasionError
 from persuasion_core.lake.parquet import parquet_bytes, write_local
 from persuasion_core.lake.tables import TABLES
 from persuasion_core.pipeline.blocks import SLICES
 from persuasion_core.pipeline.flow import Engine, Flow, Packet, Step
-from persuasion_core.pipeline.wire import WIRE, from_wire, to_wire
+from persuasion_core.pipeline.wire import from_wire, to_wire
 
 _FILE_BYTES = 32 << 20
 _ROW_GROUPS = 32
@@ -91,7 +92,7 @@ class DiskStore:
 
         def produce(bucket: int) -> Iterable[Packet]:
             wanted = (pc.field("key") >= bucket * width) & (pc.field("key") < (bucket + 1) * width)
-            return step(from_wire(ds.dataset(paths, WIRE).to_table(filter=wanted, use_threads=False)))
+            return step(from_wire(_read(paths, filter=wanted)))
 
         return self.engine.spread(produce, count)
 
@@ -114,4 +115,14 @@ class DiskStore:
         self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
     ) -> Flow:
         paths = [f"{self.root}/{path}" for path in files]
-        return self.engine.spread(lambda part: step(pq.ParquetFile(paths[part]).read(columns)), len(paths))
+        return self.engine.spread(lambda part: step(_read([paths[part]], columns=columns)), len(paths))
+
+
+def _read(paths: list[str], **selection: Any) -> pa.Table:
+    try:
+        return ds.dataset(paths).to_table(use_threads=False, **selection)
+    except (pa.ArrowException, OSError) as error:
+        raise PersuasionError(
+            f"A file that an earlier run wrote cannot be read ({str(error).partition('. ')[0]}). "
+            f"Delete {os.path.commonpath(paths)} and run again."
+        ) from None

@@ -17,7 +17,6 @@ VERDICTS = {
 GAP_PARTS = {"gap_sampling": "Few ratings", "gap_trend": "Shared trend", "gap_herding": "Herding"}
 _CAUSES = {
     "gap_sampling": "so few ratings are partly luck",
-    "gap_trend": "the whole category's ratings shift as they pile up",
     "gap_herding": "its early ratings steered later ones",
 }
 _CATEGORY_CAUSES = {
@@ -92,8 +91,15 @@ def item_sentence(item: Row, category: Row, scale: Scale) -> str:
         size = f"{abs(gap):.2f} {unit(scale)} {'above' if gap > 0 else 'below'} its own quality"
         if item["intrinsic_low"] <= item["extrinsic_score"] <= item["intrinsic_high"]:
             score = f"Its plain mean is {size}, which is within the margin of error."
+        elif (largest := max(GAP_PARTS, key=lambda part: item[part] * gap)) == "gap_trend":
+            # A shift that all items share makes none of them overrated, and its cause is unknown.
+            side = "below" if gap > 0 else "above"
+            score = (
+                f"A first reviewer would rate it {abs(gap):.2f} {unit(scale)} {side} its plain mean, "
+                "mostly because the whole category's ratings shift as they pile up."
+            )
         else:
-            cause = _CAUSES[max(_CAUSES, key=lambda part: item[part] * gap)]
+            cause = _CAUSES[largest]
             verdict = "overrated" if gap > 0 else "underrated"
             score = f"It looks {verdict}: its plain mean is {size}, mostly because {cause}."
     if item["cascade_status"] == "pooled":

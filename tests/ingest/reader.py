@@ -48,7 +48,7 @@ def read(*paths, cuts=1, **options):
 
 def read_table(table, **options):
     settings, scale = _settings(options)
-    source = table_source("frame", table.schema, settings)
+    source = table_source("frame", table.column_names, settings)
     parts = list(parse_batches(source, table.select(source.columns).to_batches(), SALT))
     return _reviewed(Plan((source,), ()), [parts], settings, scale)
 

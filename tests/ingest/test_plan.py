@@ -15,8 +15,8 @@ from persuasion_core.storage import ArrowStorage
 from tests.ingest.reader import ratings_file, read, write
 
 
-def plan(*paths, exclude=None, **settings):
-    return plan_inputs([str(path) for path in paths], InputSettings(**settings), ArrowStorage(), exclude)
+def plan(*paths, **settings):
+    return plan_inputs([str(path) for path in paths], InputSettings(**settings), ArrowStorage())
 
 
 def test_side_files_are_skipped_and_listed(tmp_path):
@@ -33,9 +33,9 @@ def test_side_files_are_skipped_and_listed(tmp_path):
     for name in side:
         write(tmp_path / name, "not ratings")
     write(tmp_path / "empty.csv")
-    ratings_file(tmp_path / "lake/runs/old.csv", [1])
+    ratings_file(tmp_path / "lake/runs/20240101T000000Z-abcdef/items/part-0.csv", [1])
     for inputs in ([tmp_path], [tmp_path / "*", tmp_path / ".r*"]):
-        found = plan(*inputs, exclude=str(tmp_path / "lake"))
+        found = plan(*inputs)
         assert [source.name for source in found.sources] == ["ratings.csv"]
         assert sorted(dict(found.skipped)) == sorted([*side, "empty.csv"])
 
@@ -192,3 +192,20 @@ def test_a_row_of_column_like_words_is_not_the_header(tmp_path):
     ratings_file(tmp_path / "r.csv", [5])
     write(tmp_path / "items.csv", "id,title,category", "1,Dune,Book", "2,Time,Film")
     assert list(read(tmp_path).metadata.title) == ["Dune", "Time"]
+
+
+def test_a_file_that_cannot_be_seen_is_never_passed_over(tmp_path, monkeypatch):
+    for folder in ("a", "b"):
+        ratings_file(tmp_path / folder / "r.csv", [5])
+    (tmp_path / "a" / "up").symlink_to(tmp_path)
+    assert len(plan(tmp_path).sources) == 2
+    with monkeypatch.context() as patch:
+        patch.setattr("os.access", lambda path, _: not path.endswith("/b/"))
+        with pytest.raises(InputError, match="Permission denied"):
+            plan(tmp_path / "*" / "*.csv")
+    (tmp_path / "b" / "gone.csv").symlink_to(tmp_path / "nowhere")
+    with pytest.raises(InputError, match=r"gone\.csv: it is a link"):
+        plan(tmp_path)
+    ratings_file(tmp_path / "c" / "caf\udce9.csv", [5])
+    with pytest.raises(InputError, match="not UTF-8"):
+        plan(tmp_path / "c")

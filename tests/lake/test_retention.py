@@ -1,11 +1,14 @@
 import json
 import os
+import shutil
+from contextlib import suppress
 from datetime import date
 
 import pytest
 
-from persuasion_core import Lake
+from persuasion_core import InputError, Lake
 from persuasion_core.errors import PublishRefusedError
+from persuasion_core.lake import retention
 from persuasion_core.lake.log import Log
 from persuasion_core.storage import ArrowStorage
 from tests.shop import assert_same_lakes, run, saved, shop
@@ -112,3 +115,32 @@ def test_a_slow_run_cannot_take_a_number_that_pruning_freed(cli, lake):
     cli("prune", lake, "--keep", 1)
     with pytest.raises(PublishRefusedError):
         Log(ArrowStorage(), str(lake)).append(first, first)
+
+
+@pytest.mark.parametrize("moment", ["_doomed", "runs_with_files", "markers", "remove_folder"])
+def test_a_rollback_during_a_prune_leaves_a_whole_run(cli, lake, monkeypatch, moment):
+    step = getattr(retention, moment)
+
+    def and_roll_back(*arguments):
+        monkeypatch.setattr(retention, moment, step)
+        result = step(*arguments)
+        with suppress(InputError):
+            retention.rollback(Log(ArrowStorage(), str(lake)))
+        return result
+
+    monkeypatch.setattr(retention, moment, and_roll_back)
+    assert cli("prune", lake, "--keep", 1).code == 0
+    assert len(Lake(lake).read("items")) == (12 if moment == "_doomed" else 13)
+
+
+def test_a_prune_during_a_rollback_spares_its_run(cli, lake, monkeypatch):
+    append = Log.append
+    monkeypatch.setattr(Log, "append", lambda log, *rest: retention.prune(log, 1) and append(log, *rest))
+    assert cli("rollback", lake).code == 0
+    assert len(Lake(lake).read("items")) == 12
+
+
+def test_a_lake_without_its_commits_is_not_emptied(cli, lake):
+    shutil.rmtree(lake / "commits")
+    cli("prune", lake)
+    assert len(os.listdir(lake / "runs")) == 4

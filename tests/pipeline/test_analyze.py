@@ -143,6 +143,13 @@ def test_frames_as_people_hold_them():
     zoned = pd.to_datetime(frame["time"], utc=True).dt.tz_convert("Asia/Tokyo")
     for variant in (
         frame.assign(
+            time=pd.PeriodIndex(frame["time"], freq="D"),
+            category=[[name, "Sub"] for name in frame["category"]],
+        ),
+        frame.assign(
+            rating=pd.Categorical([str(r) if row % 2 else r for row, r in enumerate(frame["rating"])])
+        ),
+        frame.assign(
             time=zoned, category=frame["category"].astype("category"), extra=[{"a": 1}] * len(frame)
         ),
         frame.assign(time=pd.to_datetime(frame["time"]).dt.date, rating=frame["rating"].astype("Float64")),
@@ -165,6 +172,8 @@ def test_bad_frames_get_a_message(monkeypatch):
     ):
         with pytest.raises(InputError, match=message):
             analyze(bad)
+    with pytest.raises(InputError, match="no metadata file"):
+        analyze(frame, {"input.metadata": "movies.csv"})
     monkeypatch.setattr("persuasion_core.pipeline.sample.MAX_CATEGORIES", 1)
     with pytest.raises(InputError, match="2 categories"):
         analyze(frame)

@@ -1,10 +1,11 @@
+import os
 import shutil
 from datetime import date
 
 import pandas as pd
 import pytest
 
-from persuasion_core import InputError, Lake, analyze
+from persuasion_core import InputError, Lake, PersuasionError, analyze
 from persuasion_core.errors import PublishRefusedError
 from persuasion_core.pipeline import job
 from persuasion_core.pipeline.guard import check_size
@@ -77,9 +78,40 @@ def test_lost_files_are_made_again(night, tmp_path, folder):
     assert_same_lakes(night[1], tmp_path / "fresh")
 
 
-def test_a_lake_inside_the_input_folder_is_not_read(night):
-    run(night[0], night[0] / "lake")
-    assert run(night[0], night[0] / "lake").unchanged
+def test_lakes_and_exports_inside_the_input_folder_are_not_read(night, tmp_path, cli):
+    folder = night[0]
+    (tmp_path / "link").symlink_to(folder)
+    for lake in (tmp_path / "link" / "lake", folder):
+        run(folder, lake)
+        for name in ("items.csv", "items.parquet"):
+            assert cli("export", lake, "items", "-o", folder / name).code == 0
+        assert run(folder, lake).unchanged
+
+
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(tmp_path):
+    frame, path = shop(3000), tmp_path / "a.csv"
+    for rating in (1, 2):
+        frame.loc[len(frame) - 1, "rating"] = rating
+        os.utime(saved(frame, path), (0, 0))
+        assert not run(path, tmp_path / "lake").unchanged
+
+
+def test_rows_staged_under_a_lost_salt_are_not_reused(night):
+    folder, lake = night
+    kept = Lake(lake).commit.counts.kept
+    (lake / "lake.json").unlink()
+    saved(shop(seed=1).head(100), folder / "again.csv")
+    assert run(folder, lake).commit.counts.kept == kept
+
+
+def test_a_damaged_file_of_the_lake_is_named(night, cli):
+    (path,) = night[1].glob("runs/*/items/*")
+    path.write_bytes(bytes(path.stat().st_size))
+    assert cli("export", night[1], "items").err.startswith("A file could not be read")
+    with pytest.raises(PersuasionError, match=f"Delete {path}"):
+        run(*night, {"seed": 1})
+    path.unlink()
+    assert run(*night, {"seed": 1}).commit.sequence == 2
 
 
 def test_changes_name_their_cause(tmp_path):

@@ -52,6 +52,7 @@ def test_show_loads_no_heavy_library(lake):
         ({"intrinsic_high": 4.6}, 0, "which is within the margin of error"),
         ({"score_gap": -0.5, "extrinsic_score": 3.5}, 0, "underrated: its plain mean is 0.50 stars below"),
         ({"score_gap": -0.5, "extrinsic_score": 3.5}, 0, "mostly because so few ratings"),
+        ({"gap_trend": 0.7}, 0, "A first reviewer would rate it 0.50 stars below its plain mean"),
         ({"score_gap": 0.001}, 0, "matches its own quality"),
         ({}, 0.1, "About 30% of its ratings seem to copy the last few reviews."),
         ({}, 0.9, "mostly slow drift"),

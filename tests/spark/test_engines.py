@@ -48,6 +48,16 @@ def test_analyze_on_spark_agrees_with_pandas_and_the_job(spark, tmp_path):
     assert_same(result.categories.select(columns).toPandas(), expected.categories[columns])
 
 
+def test_typed_times_and_lists_in_a_session_of_another_zone(spark):
+    frame, session = shop(), spark.newSession()
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    typed = "to_timestamp(concat(time, ' 00:00:00Z')) as time", "array(category, 'Sub') as category"
+    result = analyze(session.createDataFrame(frame).selectExpr("item_id", "rating", *typed))
+    found = result.items.selectExpr("item_id", "category", "gamma", "unix_micros(first_time) as first_time")
+    expected = analyze(frame).items.assign(first_time=lambda items: items["first_time"].astype("int64"))
+    assert_same(found.toPandas(), expected[found.columns])
+
+
 def test_the_item_fits_run_through_apply_in_pandas(spark):
     plan = analyze(spark.createDataFrame(shop(10))).items._jdf.queryExecution().toString()
     assert "FlatMapGroupsInPandas" in plan
