@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from persuasion_core.errors import InputError
 from persuasion_core.histories import offsets_of
 from persuasion_core.ingest.fingerprint import fingerprint
 from persuasion_core.ingest.rows import Parsed
@@ -16,6 +17,7 @@ from persuasion_core.pipeline.flow import Packet
 # Staged blocks have one of this many keys. A run's buckets are ranges of them, so any run can reuse them.
 SLICES = 256
 BUCKET_RATINGS = 1_000_000
+MAX_ROWS = 2_000_000_000  # eight million to a slice
 _SMALLEST_BUCKET = 250_000  # a smaller one is done before another Python worker has started
 _FLUSH_BYTES = 64 << 20
 
@@ -27,6 +29,10 @@ def item_hashes(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
 
 def bucket_count(rows: int, cores: int) -> int:
     """A power of two: enough to bound a task's memory, and to give every core work if there is enough."""
+    if rows > MAX_ROWS:
+        raise InputError(
+            f"The inputs hold {rows:,} rows, and a run takes up to {MAX_ROWS:,}. Split them by category."
+        )
     wanted = max(-(-rows // BUCKET_RATINGS), min(cores, rows // _SMALLEST_BUCKET), 1)
     return min(1 << (wanted - 1).bit_length(), SLICES)
 
