@@ -1,12 +1,21 @@
 """Fit the herding model to a sample of all items, and then to each category's."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from persuasion_core.errors import InputError
 from persuasion_core.herding.influence import OrderEquations
-from persuasion_core.herding.model import HALF_LIVES, TREND_SCALES, Floats, HerdingModel, strength
+from persuasion_core.herding.model import (
+    HALF_LIVES,
+    TREND_SCALES,
+    Floats,
+    HerdingModel,
+    item_weights,
+    strength,
+)
 from persuasion_core.herding.paper import fit_paper
 from persuasion_core.herding.quality import fit_quality
 from persuasion_core.herding.recency import fit_recency
@@ -18,6 +27,7 @@ _SHORT_C, _LONG_C = 2.0, 1000.0
 _THETA_SD = 0.5  # of an entry between categories
 _FULL_BORROWING_SE = 0.55
 _PARENT_ITEMS = 5.0
+_ENTRY_RATINGS = 5
 _BORROWS = " The fit on all categories is used instead."
 _NO_EFFECT = " Scores assume that they do not."
 _PAPER = " Scores use the paper's estimator regardless, which finds influence even in shuffled ratings."
@@ -67,21 +77,23 @@ def _fit_order(
 ) -> HerdingModel:
     """θ both ways in time, the verdict, and the part of θ that it supports."""
     long_items = sample.select(sample.lengths >= settings.min_ratings)
+    # An item fades in over its first few ratings past the minimum, so its arrival does not jolt the fit.
+    entered = np.minimum((long_items.lengths - settings.min_ratings + 1) / _ENTRY_RATINGS, 1)
+    equations = partial(
+        OrderEquations, long_items, model.mean_mix, weights=entered * item_weights(long_items.lengths)
+    )
     c = settings.c if is_overall else parent.c or settings.c
-    if c is None:
-        c, forward = _choose_c(long_items, model.mean_mix)
-    else:
-        forward = OrderEquations(long_items, model.mean_mix, c)
-    backward = OrderEquations(long_items, model.mean_mix, c, backward=True)
+    c, forward = _choose_c(equations) if c is None else (c, equations(c))
+    backward = equations(c, backward=True)
     ahead, behind = forward.influence(), backward.influence()
-    finding = judge(long_items, model.mean_mix, c, forward, ahead.strength_se)
+    finding = judge(long_items, model.mean_mix, c, forward, ahead)
 
     theta = ahead.theta
     if not is_overall and settings.estimator != "paper":
         theta = _shrunk(theta, ahead.theta_se, parent.theta)
     borrowing = ramp(ahead.strength_se, MAX_STRENGTH_SE, _FULL_BORROWING_SE)
     share = (1 - borrowing) * finding.share + borrowing * parent.herding_share
-    supported = (1 - borrowing) * finding.share * theta + borrowing * parent.theta_supported
+    supported = (1 - borrowing) * finding.theta + borrowing * parent.theta_supported
     theta = (1 - borrowing) * theta + borrowing * parent.theta
     theta_reversed = (1 - borrowing) * behind.theta + borrowing * parent.theta_reversed
     return replace(
@@ -104,12 +116,14 @@ def _fit_order(
     )
 
 
-def _choose_c(sample: Histories, mean_mix: Floats) -> tuple[float, OrderEquations]:
+def _choose_c(equations: Callable[[float], OrderEquations]) -> tuple[float, OrderEquations]:
     """The short c unless the long one clearly fits better. Near a tie c moves between them smoothly."""
-    short, long = (OrderEquations(sample, mean_mix, c) for c in (_SHORT_C, _LONG_C))
+    short, long = equations(_SHORT_C), equations(_LONG_C)
     lean = ramp(long.gain() - short.gain(), 20.0, 60.0)
+    # Items that grow alike with age also fit the long c, with a negative θ. That is no lasting influence.
+    lean *= ramp(strength(long.patterns()[0]), 0.0, 0.1)
     c = _SHORT_C * (_LONG_C / _SHORT_C) ** lean
-    return c, short if lean == 0 else long if lean == 1 else OrderEquations(sample, mean_mix, c)
+    return c, short if lean == 0 else long if lean == 1 else equations(c)
 
 
 def _shrunk(theta: Floats, theta_se: Floats, toward: Floats) -> Floats:

@@ -13,14 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from persuasion_core.herding.model import TREND_SCALES, Floats, centred_levels, history_divisor, trend_terms
+from persuasion_core.herding.model import Floats, centred_levels
+from persuasion_core.herding.moments import N_EXTRA, mean_moments
 from persuasion_core.histories import Histories
-from persuasion_core.jit import kernel
 
-# After the history and the trend come three regressors that grow with the item's distance from the category's
-# mean: two in its share of life gone by, which take up items drifting apart, and one in the history's weight.
-_N_TERMS = len(TREND_SCALES)
-_N_EXTRA = _N_TERMS + 3
 _PATTERN_SD, _ENTRY_SD, _NUISANCE_SD = 3.0, 0.25, 1.0
 _MAX_FREE_LEVELS = 5
 
@@ -53,37 +49,30 @@ class Influence(NamedTuple):
 
 
 class OrderEquations:
-    """Linear equations for [θ | nuisances], kept item by item. Every item needs three ratings or more."""
+    """Linear equations for [θ | nuisances], kept item by item. Every item needs three ratings or more.
 
-    def __init__(self, sample: Histories, mean_mix: Floats, c: float, backward: bool = False) -> None:
+    Each row of `cuts` ends the histories at other lengths, and the equations are the mean over those rows.
+    `weights` says how much each item counts.
+    """
+
+    def __init__(
+        self,
+        sample: Histories,
+        mean_mix: Floats,
+        c: float,
+        backward: bool = False,
+        cuts: NDArray[np.int64] | None = None,
+        weights: Floats | None = None,
+    ) -> None:
         self.n_levels = n_levels = sample.n_levels
-        lengths, width = sample.lengths, n_levels + _N_EXTRA
-        position = np.arange(lengths.max(initial=1), dtype=np.float64)
-        slope, intercept = history_divisor(c)
-        scale = 1 / (slope * position + intercept)
-        counts = np.zeros((len(sample), n_levels))
-        self.score, self.gram = (
-            np.zeros((len(sample), n_levels, width)),
-            np.zeros((len(sample), width, width)),
-        )
-        means = np.zeros((len(sample), width))
-        _add_moments(
-            sample.levels, sample.offsets, backward, mean_mix, scale, trend_terms(position),
-            np.empty((width, len(scale))), counts, means, self.score, self.gram,
-        )  # fmt: skip
-        size, mix = lengths[:, None, None], counts / lengths[:, None]
-        self.variance = mix[:, :, None] * (np.eye(n_levels) - mix[:, None, :]) * (size / (size - 1))
-
-        # Centring within an item makes each rating's own noise correlate with the histories that hold it.
-        # Early ratings are in more of them, so `skew` allows for their variance differing from the rest's.
-        direct = np.cumsum(position * scale)
-        weight = (direct[lengths - 1] / lengths)[:, None]
-        lean = means[:, :n_levels] - weight * (mix - mean_mix)
-        skew = lean[:, :, None] * (np.eye(n_levels) / 2 - mix[:, None, :]) * (size / (size - 2))
-        self.score[:, :, :n_levels] += weight[:, None] * self.variance + skew + skew.transpose(0, 2, 1)
-        # The same noise returns through the ratings that it influences, in proportion to θ.
-        indirect = np.cumsum((direct - position * scale) * scale)
-        self.feedback = (indirect[lengths - 1] / lengths)[:, None, None] * self.variance
+        cuts, width = sample.lengths[None] if cuts is None else cuts, n_levels + N_EXTRA
+        self.score, self.gram, self.variance, echoing = mean_moments(sample, mean_mix, c, backward, cuts)
+        self.feedback = echoing[:, None, None] * self.variance
+        weights = np.ones(len(sample)) if weights is None else weights
+        # At this scale the equations' variance is their Jacobian, as it is without weights.
+        self.weights = weights = weights * weights.sum() / (weights @ weights or 1.0)
+        self.score *= weights[:, None, None]
+        self.variance *= weights[:, None, None]
 
         jacobian = np.tensordot(self.variance, self.gram, (0, 0)).transpose(0, 2, 1, 3).copy()
         echo = np.tensordot(self.variance, self.feedback, (0, 0)).transpose(0, 2, 3, 1)
@@ -112,10 +101,15 @@ class OrderEquations:
         shapes, trend, drifting, _ = _bases(self.n_levels)
         covariance = self._covariance(shapes[:2], trend, drifting)
         fit, residuals = self._solve(covariance)
-        tilt, rest, _ = (
-            self._read(reading, fit, residuals, covariance) for reading in _readings(self.n_levels)
-        )
+        tilt, rest = (self._read(each, fit, residuals, covariance) for each in _readings(self.n_levels)[:2])
         return tilt, rest
+
+    def patterns(self) -> tuple[Floats, float, float]:
+        """θ along its three patterns if no item drifts, which is the steadiest fit; and its two `parts`."""
+        shapes, trend, _, _ = _bases(self.n_levels)
+        fit = self._covariance(shapes[:3], trend) @ self.total
+        tilt, rest, _ = _readings(self.n_levels)
+        return fit.reshape(self.n_levels, -1)[:, : self.n_levels], float(tilt @ fit), float(rest @ fit)
 
     def spreading(self) -> Estimate:
         """The first of the `parts` again, judged only by how items spread apart as their histories grow."""
@@ -167,7 +161,7 @@ def _bases(n_levels: int) -> tuple[Floats, Floats, Floats, Floats]:
     θ is a nearly free mix of three patterns: the same side of the scale, the same level and neighbouring
     levels. Up to five levels each entry may also stray; above that the noise would outweigh the gain.
     """
-    identity, tilt, columns = np.eye(n_levels), _unit_tilt(n_levels), np.eye(n_levels + _N_EXTRA)
+    identity, tilt, columns = np.eye(n_levels), _unit_tilt(n_levels), np.eye(n_levels + N_EXTRA)
     centring = identity - 1 / n_levels
     neighbours = (np.eye(n_levels, k=1) + np.eye(n_levels, k=-1)) / 2
     shapes = [_PATTERN_SD * shape for shape in (np.outer(tilt, tilt) * n_levels / 2, identity, neighbours)]
@@ -182,58 +176,6 @@ def _bases(n_levels: int) -> tuple[Floats, Floats, Floats, Floats]:
 @cache
 def _readings(n_levels: int) -> tuple[Floats, Floats, Floats]:
     """What to multiply a fit by for the two parts of its strength, and for its spreading."""
-    tilt, columns = _unit_tilt(n_levels), np.eye(n_levels + _N_EXTRA)
+    tilt, columns = _unit_tilt(n_levels), np.eye(n_levels + N_EXTRA)
     along = np.kron(tilt, tilt @ columns[:n_levels]) / n_levels
     return along, columns[:n_levels].ravel() / n_levels - along, along + np.kron(tilt, columns[-1]) / n_levels
-
-
-@kernel
-def _add_moments(
-    levels: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
-    backward: bool,
-    mean_mix: Floats,
-    scale: Floats,
-    terms: Floats,
-    z: Floats,
-    counts: Floats,
-    means: Floats,
-    score: Floats,
-    gram: Floats,
-) -> None:
-    """For each item, sum the centred regressors z by the rating that followed them, and sum z·zᵀ.
-
-    Backward, the history is the later ratings, but the trend keeps to the true positions.
-    """
-    n_levels, width = len(mean_mix), gram.shape[1]
-    norm = np.sqrt(n_levels * (n_levels * n_levels - 1) / 12)
-    for item in range(len(counts)):
-        start, length = offsets[item], offsets[item + 1] - offsets[item]
-        distance = 0.0
-        for n in range(length):
-            distance += levels[start + n] / (length * norm)
-        for j in range(n_levels):
-            distance -= j * mean_mix[j] / norm
-        for n in range(length):
-            position = length - 1 - n if backward else n
-            level, age = levels[start + position], position / length - 0.5
-            for j in range(n_levels):
-                z[j, n] = (counts[item, j] - n * mean_mix[j]) * scale[n]
-            for j in range(_N_TERMS):
-                z[n_levels + j, n] = terms[position, j]
-            z[width - 3, n] = distance * age
-            z[width - 2, n] = distance * age * age
-            z[width - 1, n] = distance * n * scale[n]
-            for j in range(width):
-                score[item, level, j] += z[j, n]
-            counts[item, level] += 1
-        for j in range(width):
-            for k in range(n_levels):
-                means[item, j] += score[item, k, j] / length
-            for k in range(n_levels):
-                score[item, k, j] -= counts[item, k] * means[item, j]
-            for k in range(j + 1):
-                total = -length * means[item, j] * means[item, k]
-                for n in range(length):
-                    total += z[j, n] * z[k, n]
-                gram[item, j, k] = gram[item, k, j] = total

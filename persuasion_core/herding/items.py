@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
-from persuasion_core.herding.model import Floats, HerdingModel
+from persuasion_core.herding.model import Floats, HerdingModel, centred_levels, strength
 from persuasion_core.herding.posterior import Posterior, posterior, shifted
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.histories import Histories
@@ -14,6 +14,8 @@ from persuasion_core.histories import Histories
 _Z_95 = 1.959964
 # In simulations, a strength of 1 stretches distances by about a third.
 _STRETCH, _MAX_DOUBT = 0.35, 0.6
+# In simulated cascades, the chance of copying is about this multiple of `_inflation`'s measure.
+_COPYING_PER_ECHO, _MAX_COPYING = 0.55, 0.6
 
 
 def score_items(
@@ -35,10 +37,13 @@ def score_items(
 
     # Undoing the trend is a long step back to the first reviewer, and the trend is only estimated.
     trend_variance = np.einsum("is,ist,it->i", fit.age, of_category("trend_covariance"), fit.age)
+    doubt, inflation = np.array([(_doubt(model), _inflation(model)) for model in models])[categories].T
     # Herding that the data could not measure would have stretched each item's distance from the mean.
-    doubt = np.array([min(model.herding_strength_se or _MAX_DOUBT, _MAX_DOUBT) for model in models])
-    stretch = _STRETCH * doubt[categories] * fit.age[:, 0] * (fit.fitted - of_category("bayes_mean"))
-    margin = _Z_95 * np.sqrt(fit.variance + fit.spread**2 * trend_variance + stretch**2)
+    stretch = _STRETCH * doubt * fit.age[:, 0] * (fit.fitted - of_category("bayes_mean"))
+    # Copying weakens only what the later ratings say, and not what the prior or the first one does.
+    later = (histories.lengths - 1) / (histories.lengths + of_category("bayes_weight"))
+    variance = fit.variance * (1 + later * (inflation - 1)) + fit.spread**2 * trend_variance + stretch**2
+    margin = _Z_95 * np.sqrt(variance)
     recent = recent_shift(fit, of_category("recency"))
     return {
         "extrinsic_score": fit.mean,
@@ -68,6 +73,22 @@ def bayes_score(
 ) -> Floats:
     """The Bayesian average: the plain mean after adding `prior_weight` ratings of `prior_mean`."""
     return (lengths * mean + prior_weight * prior_mean) / (lengths + prior_weight)
+
+
+def _doubt(model: HerdingModel) -> float:
+    """The error in the strength that scores use. It is largest where herding had to be parted from drift."""
+    parted = model.herding_share * (1 - model.herding_share) * model.herding_strength
+    return min(float(np.hypot(model.herding_strength_se or _MAX_DOUBT, parted)), _MAX_DOUBT)
+
+
+def _inflation(model: HerdingModel) -> float:
+    """How much copying recent ratings, as in Xie (2021), multiplies the variance of an item's mean.
+
+    Copying makes each level invite itself even with time reversed. Changing quality only tilts the scale.
+    """
+    theta, tilt = model.theta_reversed, centred_levels(model.n_levels)
+    echo = (strength(theta) - tilt @ theta @ tilt / (tilt @ tilt) / len(tilt)) / max(len(tilt) - 2, 1)
+    return 1 / (1 - min(max(_COPYING_PER_ECHO * float(echo), 0.0), _MAX_COPYING)) ** 2
 
 
 def _check(

@@ -14,6 +14,7 @@ Verdict = Literal["herding", "drift", "both", "none", "too_little_data"]
 TREND_SCALES = (2.0, 10.0, 50.0, 300.0)
 # In ratings. Each gives one weighted mean of an item's recent residuals.
 HALF_LIVES = (8.0, 32.0, 128.0)
+_DRIFT_LENGTH = 300.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,11 @@ def history_divisor(c: float | None) -> tuple[float, float]:
 def trend_terms(position: Floats) -> Floats:
     """The trend's terms for ratings that have `position` earlier ones, along a new last axis."""
     return position[..., None] / (position[..., None] + np.array(TREND_SCALES))
+
+
+def item_weights(lengths: NDArray[np.int64]) -> Floats:
+    """Past some length an item's own drift, not sampling, limits what it says about its category."""
+    return 1 / (1 + lengths / _DRIFT_LENGTH)
 
 
 def relative_covariance(covariance: Floats) -> Floats:

@@ -9,6 +9,7 @@ from persuasion_core.herding.model import (
     Floats,
     HerdingModel,
     centred_levels,
+    item_weights,
     relative_covariance,
     softmax,
     trend_terms,
@@ -22,16 +23,17 @@ _PARENT_ITEMS = 8.0  # the parent's covariance counts as this many well-known it
 _TREND_TILT_SD, _TREND_LEVEL_SD = 0.2, 0.1
 # Some trends are nil and some large, so the data weigh these multiples of the trend's prior variance.
 _PRIOR_SIZES = np.array([[0.02], [0.1], [0.5], [2.5]])
-_DRIFT_LENGTH, _LEAST_VARIATION = 300.0, 0.15
+_LEAST_VARIATION = 0.15
 _N_TERMS = len(TREND_SCALES)
+# A trend tends to keep its direction. So its two ends, which few ratings pin down, lean on its middle.
+_TERM_CORRELATION = 0.8 ** np.abs(np.subtract.outer(range(_N_TERMS), range(_N_TERMS)))
 
 
 def fit_quality(sample: Histories, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
     """Fisher scoring on the Laplace approximation, from `model`, with both parts shrunk toward `parent`."""
     lengths = sample.lengths
-    # Past some length an item's own drift, not sampling, limits what it says about the common trend.
     # A trend is common only if several items share it.
-    weights = len(sample) / (len(sample) + 20) / (1 + lengths / _DRIFT_LENGTH)
+    weights = len(sample) / (len(sample) + 20) * item_weights(lengths)
     terms = trend_terms(np.arange(lengths.max(), dtype=np.float64))
     sums = np.cumsum(terms, axis=0)[lengths - 1]
     gram = np.cumsum(terms[:, :, None] * terms[:, None, :], axis=0)[lengths - 1]
@@ -59,7 +61,7 @@ def _step_trend(
     tilt = centred_levels(n_levels) * 2 / (n_levels - 1)
     prior = _TREND_TILT_SD**2 * np.outer(tilt, tilt) + _TREND_LEVEL_SD**2 * np.eye(n_levels)
     centring = np.eye(n_levels) - 1 / n_levels
-    root = np.kron(centring @ np.linalg.cholesky(prior), np.eye(_N_TERMS))
+    root = np.kron(centring @ np.linalg.cholesky(prior), np.linalg.cholesky(_TERM_CORRELATION))
     # Along these axes the prior and the information are both diagonal.
     precision, axes = np.linalg.eigh(root.T @ information @ root)
     axes, precision = root @ axes, np.maximum(precision, 0)

@@ -4,23 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from persuasion_core.herding.influence import Estimate, OrderEquations, weighted_sum
-from persuasion_core.herding.model import Floats, Verdict
+from persuasion_core.herding.influence import Estimate, Influence, OrderEquations, weighted_sum
+from persuasion_core.herding.model import Floats, Verdict, strength
 from persuasion_core.histories import Histories
 
 MAX_STRENGTH_SE = 0.4
-_MIN_EFFECT = 0.25
+# An effect under the first size is ignored. `none` needs data that rule out one of the second.
+_MIN_EFFECT, _CLEAR_EFFECT = 0.25, 0.5
 # The strength's first part is measured about twice as precisely as its second, so it counts for more.
 # The weights leave a typical θ at about its strength.
 _PART_WEIGHTS = (1.5, 0.45)
 # In simulations, pure herding reads a quarter as strong backward, and pure drift up to an eighth weaker.
 _HERDING_PER_EXCESS, _EXCESS_PER_DRIFT = 4 / 3, 1 / 8
-# An effect counts in full once it is this far past its threshold.
-_FADE = 0.15
+# A false claim of herding moves scores, so it is allowed one time in a hundred.
+_HERDING_Z = 2.33
+# Each effect counts in full once it is this far past its start.
+_HERDING_FADE, _DRIFT_FADE = 0.1, 0.3
 # The reversed fit leans on each history's last ratings, which change every night. So the excess is a mean
-# over three cuts of each history, at lengths from this ladder, and most new ratings leave it as it was.
-_LADDER = np.unique(np.round(3 * 2 ** (np.arange(160) / 4))).astype(np.int64)
-_CUTS = 3
+# over many cuts of each history, at lengths from this ladder. Forward, a few of them do as well.
+_LADDER = np.round(3 * 2 ** (np.arange(1280) / 32)).astype(np.int64)
+_CUTS = 25
 
 _SENTENCES: dict[Verdict, str] = {
     "herding": "Early ratings steer later ones.",
@@ -30,27 +33,30 @@ _SENTENCES: dict[Verdict, str] = {
     "too_little_data": "There are too few long histories to tell whether early ratings steer later ones.",
 }
 _MAYBE_LAUNCH = " An unusual launch audience could look the same, and these ratings cannot rule it out."
+_MAYBE_HERDING = " There are too few long histories to rule out herding as well."
+_OPPOSITE = " Here they move away from earlier ones, as when a site's audience or its scale changes."
 _LAUNCH = " The first ratings stand apart, but in the way that an unusual launch audience's do."
 
 
 class Finding(NamedTuple):
-    """A verdict, its sentence, and the share of θ that is herding."""
+    """A verdict, its sentence, the share of θ that is herding, and the θ that scores may use."""
 
     verdict: Verdict
     sentence: str
     share: float
+    theta: Floats
 
 
-def judge(
-    sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations, strength_se: float
-) -> Finding:
+def judge(sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations, fit: Influence) -> Finding:
     """Drift looks the same with time reversed and herding does not, so the evidence is their difference."""
     tilt, rest = forward.parts()
-    excess_parts = _excess(sample, mean_mix, c)
+    excess_parts = _excess(sample, mean_mix, c, forward.weights)
     whole, excess = weighted_sum(_PART_WEIGHTS, (tilt, rest)), weighted_sum(_PART_WEIGHTS, excess_parts)
     drift = weighted_sum((1, -_HERDING_PER_EXCESS if excess.value > 0 else -1), (whole, excess))
-    needed = max(_MIN_EFFECT, 2 * excess.se + _EXCESS_PER_DRIFT * max(drift.value, 0))
-    belief, note = ramp(excess.value, needed, needed + _FADE), ""
+    needed = max(
+        _MIN_EFFECT / _HERDING_PER_EXCESS, _HERDING_Z * excess.se + _EXCESS_PER_DRIFT * max(drift.value, 0)
+    )
+    belief, note = ramp(excess.value, needed, needed + max(_HERDING_FADE, excess.se)), ""
     if belief > 0:
         launch, ruled_out = _launch(excess_parts[0], rest, forward.spreading())
         belief *= 1 - launch
@@ -58,15 +64,26 @@ def judge(
     drifts = drift.value > _threshold(drift)
 
     verdict: Verdict = "both" if belief and drifts else "herding" if belief else "drift" if drifts else "none"
-    # An effect that is there, but that the noise will not assign to either cause, is not "none".
-    unassigned = verdict == "none" and not note and whole.value > _threshold(whole) and needed > _MIN_EFFECT
-    if strength_se > MAX_STRENGTH_SE or unassigned:
+    if verdict == "none" and not note:
+        if strength(fit.theta) < -max(_MIN_EFFECT, 3 * fit.strength_se):
+            verdict, note = "drift", _OPPOSITE
+        elif max(abs(whole.value) + 2 * whole.se, abs(strength(fit.theta)) + fit.strength_se) > _CLEAR_EFFECT:
+            verdict = "too_little_data"
+    elif verdict == "drift" and not note and excess.value + 2 * excess.se > _CLEAR_EFFECT:
+        note = _MAYBE_HERDING
+    if fit.strength_se > MAX_STRENGTH_SE:
         verdict, note = "too_little_data", ""
-    herding = _HERDING_PER_EXCESS * excess.value
-    drifting = drift.value * ramp(drift.value, _MIN_EFFECT - _FADE, _MIN_EFFECT + _FADE)
-    return Finding(
-        verdict, _SENTENCES[verdict] + note, belief * herding / (herding + drifting) if belief else 0.0
+    sentence, (theta, *parts) = _SENTENCES[verdict] + note, forward.patterns()
+    if not belief:
+        return Finding(verdict, sentence, 0.0, np.zeros_like(theta))
+
+    # The excess is noisier than the forward fit, so it sets θ's size only as far as there is drift to remove.
+    herding, drifting = _HERDING_PER_EXCESS * excess.value, ramp(drift.value - 2 * drift.se, 0, _DRIFT_FADE)
+    share, scale = (
+        belief * herding / (herding + drifting * max(total - herding, 0))
+        for total in (whole.value, float(np.dot(_PART_WEIGHTS, parts)))
     )
+    return Finding(verdict, sentence, share, scale * theta)
 
 
 def ramp(value: float, start: float, stop: float) -> float:
@@ -78,12 +95,13 @@ def _threshold(effect: Estimate) -> float:
     return max(_MIN_EFFECT, 2 * effect.se)
 
 
-def _excess(sample: Histories, mean_mix: Floats, c: float) -> list[Estimate]:
+def _excess(sample: Histories, mean_mix: Floats, c: float, weights: Floats) -> list[Estimate]:
     """Forward minus reversed, for each part of the strength."""
     rung = np.searchsorted(_LADDER, sample.lengths, side="right") - 1
-    cuts = [sample.select(np.arange(len(sample)), stop=_LADDER[rung - back]) for back in range(_CUTS)]
-    fits = [OrderEquations(cut, mean_mix, c, backward).parts() for cut in cuts for backward in (False, True)]
-    return [weighted_sum([1 / _CUTS, -1 / _CUTS] * _CUTS, part) for part in zip(*fits, strict=True)]
+    cuts = _LADDER[rung - np.arange(_CUTS)[:, None]]
+    ahead = OrderEquations(sample, mean_mix, c, cuts=cuts[2::5], weights=weights).parts()
+    behind = OrderEquations(sample, mean_mix, c, backward=True, cuts=cuts, weights=weights).parts()
+    return [weighted_sum((1, -1), part) for part in zip(ahead, behind, strict=True)]
 
 
 def _launch(excess: Estimate, rest: Estimate, spreading: Estimate) -> tuple[float, bool]:
@@ -95,9 +113,9 @@ def _launch(excess: Estimate, rest: Estimate, spreading: Estimate) -> tuple[floa
     copied = rest.value / rest.se if rest.value > 0 else 0.0
     shortfall = weighted_sum((1, -1), (excess, spreading))
     signs = (
-        ramp(copied, 4.0, 2.5),
+        ramp(copied, 3.5, 2.5),
         ramp(shortfall.value / shortfall.se, 0.0, 1.0),
         ramp(shortfall.value / max(excess.value, excess.se), 0.05, 0.2),
     )
     lasting = weighted_sum((1, -0.6), (spreading, excess))
-    return min(signs), copied > 4 or lasting.value > 2 * lasting.se
+    return min(signs), copied > 3.5 or lasting.value > 2 * lasting.se

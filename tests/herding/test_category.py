@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.herding_calibration import scores_of
@@ -9,7 +10,7 @@ from persuasion_core.herding.curves import sample_curves
 from persuasion_core.herding.items import score_items
 from persuasion_core.herding.model import strength, trend_terms
 from persuasion_core.herding.settings import HerdingSettings
-from persuasion_core.herding.simulate import simulate, world
+from persuasion_core.herding.simulate import simulate, typical_lengths, typical_mu, world
 from persuasion_core.histories import Histories
 
 SETTINGS = HerdingSettings()
@@ -30,10 +31,11 @@ def test_each_category_of_a_mixed_run_gets_its_own_verdict():
     assert "all categories" in models[-1].verdict_sentence
 
 
-def test_herding_elsewhere_does_not_leak_into_a_category(herding_model):
-    sample = world("independent", 101, 300).histories
+@pytest.mark.parametrize(("name", "verdict"), [("independent", "none"), ("drift", "drift")])
+def test_herding_elsewhere_does_not_leak_into_a_category(herding_model, name, verdict):
+    sample = world(name, 101, 300).histories
     model, alone = fit_category(sample, herding_model, SETTINGS), fit_overall(sample, SETTINGS)
-    assert model.verdict == "none"
+    assert model.verdict == verdict
     assert not model.theta_supported.any()
     assert model.herding_strength == pytest.approx(alone.herding_strength, abs=1e-4)
     assert model.herding_strength == pytest.approx(strength(model.theta))
@@ -83,13 +85,40 @@ def test_little_data_gives_no_effects_and_intervals_that_cover():
     assert np.mean(covered) > 0.85
 
 
-@pytest.mark.parametrize("name", ["herding", "drift", "decline"])
-def test_untouched_items_stay_put_when_a_few_ratings_arrive(name):
-    tonight = world(name, 100).histories
-    arrivals = np.random.default_rng(100).binomial(tonight.lengths, 0.01)
-    last_night = tonight.select(np.arange(len(tonight)), stop=tonight.lengths - arrivals)
-    before, after = (scores_of(h, fit_overall(h, SETTINGS))["intrinsic_score"] for h in (last_night, tonight))
-    assert np.quantile(np.abs(after - before)[arrivals == 0], 0.99) < 0.01
+def small_fits(name, n_items, draws=40):
+    return [fit_overall(world(name, seed, n_items).histories, SETTINGS) for seed in range(100, 100 + draws)]
+
+
+def test_small_drifting_categories_are_seldom_said_to_herd():
+    assert sum(model.herding_share > 0 for model in small_fits("drift", 330)) <= 1
+
+
+def test_herding_too_faint_to_see_is_seldom_denied():
+    verdicts = [model.verdict for model in small_fits("herding", 100)]
+    assert verdicts.count("too_little_data") > 20
+    assert verdicts.count("none") <= 1
+
+
+def test_drift_says_when_herding_could_hide_behind_it(drift_model):
+    missed = [model for model in small_fits("herding_and_drift", 200, 10) if model.verdict == "drift"]
+    assert missed
+    assert all("rule out herding" in model.verdict_sentence for model in missed)
+    assert "rule out" not in drift_model.verdict_sentence
+
+
+def test_ratings_that_turn_from_earlier_ones_are_not_called_free_of_order():
+    rng = np.random.default_rng(100)
+    sample = simulate(typical_lengths(1500, rng), typical_mu(1500, rng), -np.eye(5), seed=rng).histories
+    model = fit_overall(sample, SETTINGS)
+    assert (model.verdict, model.herding_share) == ("drift", 0)
+    assert "move away" in model.verdict_sentence
+
+
+@pytest.mark.parametrize("name", ["cascade", "herding_and_drift"])
+def test_intervals_cover_where_the_model_is_incomplete(name):
+    truth = world(name, 100)
+    scores, score = scores_of(truth.histories, fit_overall(truth.histories, SETTINGS)), truth.intrinsic_score
+    assert 0.93 < np.mean((scores["intrinsic_low"] < score) & (score < scores["intrinsic_high"])) < 0.98
 
 
 ODD_SAMPLES = {
@@ -133,6 +162,15 @@ def test_tripadvisor_drifts():
     model = fit_overall(real_histories("tripadvisor", 100), SETTINGS)
     assert model.herding_strength == pytest.approx(1.1, abs=0.2)
     assert (model.verdict, model.c) == ("drift", 2)
+
+
+def test_half_stars_arriving_late_are_not_taken_for_lasting_influence(data_dir):
+    frame = pd.read_csv(data_dir / "dumps" / "ml-latest-small" / "ratings.csv").sort_values("timestamp")
+    model = fit_overall(
+        Histories.of((2 * each for _, each in frame.groupby("movieId")["rating"]), 10), SETTINGS
+    )
+    assert (model.verdict, model.c) == ("drift", 2)
+    assert model.herding_strength > 1
 
 
 def test_items_drifting_apart_are_not_taken_for_a_common_decline():

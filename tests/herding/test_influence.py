@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from persuasion_core.herding.influence import OrderEquations
-from persuasion_core.herding.model import strength, trend_terms
+from persuasion_core.herding.model import item_weights, strength, trend_terms
 from persuasion_core.herding.simulate import simulate, typical_lengths, typical_mu, world
 from persuasion_core.histories import Histories
 
@@ -34,6 +34,17 @@ def test_the_equations_average_to_zero_over_all_orders(c, backward):
     np.testing.assert_allclose(equations.total, 0, atol=1e-9)
 
 
+@pytest.mark.parametrize("backward", [False, True])
+def test_several_cuts_give_the_mean_of_each_ones_equations(backward):
+    histories, items = world("herding", 100, 6).histories, np.arange(6)
+    cuts = histories.lengths - np.array([[0], [3], [20]])
+    together = OrderEquations(histories, MIX, 2.0, backward, cuts)
+    apart = [OrderEquations(histories.select(items, stop=cut), MIX, 2.0, backward) for cut in cuts]
+    for name in ("score", "gram", "variance"):
+        expected = np.mean([getattr(each, name) for each in apart], axis=0)
+        np.testing.assert_allclose(getattr(together, name), expected, atol=1e-10)
+
+
 def test_theta_is_recovered_the_right_way_round():
     rng = np.random.default_rng(100)
     theta = np.array([[0.5, 0.2, -0.7], [-0.7, 0.5, 0.2], [0.2, -0.7, 0.5]])
@@ -49,9 +60,10 @@ def test_ten_levels_recover_the_strength():
     assert strength(fit.theta) == pytest.approx(0.9, abs=0.25)
 
 
-@pytest.mark.parametrize("name", ["herding", "independent"])
+@pytest.mark.parametrize("name", ["herding", "drift", "independent"])
 def test_standard_errors_match_the_scatter_between_seeds(name):
-    parts = [OrderEquations(world(name, seed, 400).histories, MIX, 2.0).parts() for seed in range(100, 160)]
+    samples = [world(name, seed, 400).histories for seed in range(100, 160)]
+    parts = [OrderEquations(each, MIX, 2.0, weights=item_weights(each.lengths)).parts() for each in samples]
     for estimates in zip(*parts, strict=True):
         ratio = np.std([each.value for each in estimates]) / np.mean([each.se for each in estimates])
         assert 0.75 < ratio < 1.3
