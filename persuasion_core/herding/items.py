@@ -42,8 +42,12 @@ def score_items(
     stretch = _STRETCH * doubt * fit.age[:, 0] * (fit.fitted - of_category("bayes_mean"))
     # Copying weakens only what the later ratings say, and not what the prior or the first one does.
     later = (histories.lengths - 1) / (histories.lengths + of_category("bayes_weight"))
-    variance = fit.variance * (1 + later * (inflation - 1)) + fit.spread**2 * trend_variance + stretch**2
-    margin = _Z_95 * np.sqrt(variance)
+    margin = _Z_95 * np.sqrt(fit.variance * (1 + later * (inflation - 1)) + fit.spread**2 * trend_variance)
+    # The stretch is in levels. Bent like the rest, it would span the whole scale for an item near its end.
+    below, above = (
+        np.hypot(shifted(fit.intrinsic, side * margin, n_levels) - fit.intrinsic, _Z_95 * stretch)
+        for side in (-1, 1)
+    )
     recent = recent_shift(fit, of_category("recency"))
     return {
         "extrinsic_score": fit.mean,
@@ -51,8 +55,8 @@ def score_items(
             fit.mean, histories.lengths, of_category("bayes_mean"), of_category("bayes_weight")
         ),
         "intrinsic_score": fit.intrinsic,
-        "intrinsic_low": np.minimum(shifted(fit.intrinsic, -margin, n_levels), fit.intrinsic),
-        "intrinsic_high": np.maximum(shifted(fit.intrinsic, margin, n_levels), fit.intrinsic),
+        "intrinsic_low": np.minimum(np.maximum(fit.intrinsic - below, 1), fit.intrinsic),
+        "intrinsic_high": np.maximum(np.minimum(fit.intrinsic + above, n_levels), fit.intrinsic),
         "score_gap": fit.mean - fit.intrinsic,
         "gap_sampling": fit.mean - fit.fitted,
         "gap_trend": fit.unherded - fit.intrinsic,

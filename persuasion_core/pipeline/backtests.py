@@ -62,7 +62,7 @@ def backtest_lake(lake: Lake, category: str | None = None, shares: Sequence[floa
             {"coverage": result.band_coverage(seed=settings.seed)} if share == COVERAGE_SHARE else {}
         )
 
-    wanted = sorted({*shares, COVERAGE_SHARE})
+    wanted = list(dict.fromkeys([COVERAGE_SHARE, *shares]))  # the slowest first
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         found = dict(zip(wanted, pool.map(errors_at, wanted), strict=True))
     methods = ("herding", "cascade", "running_mean", "bayesian_average")

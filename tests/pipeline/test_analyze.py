@@ -183,3 +183,10 @@ def test_importing_the_package_loads_nothing_heavy():
     heavy = {"numba", "pandas", "pyspark", "pyarrow"}
     code = f"import sys, persuasion_core.cli.main; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_long_run_of_top_ratings_in_a_small_category_gets_a_usable_interval():
+    ratings = np.random.default_rng(0).permutation([5] * 390 + [1, 2, 3, 4] * 2)
+    loved = pd.DataFrame({"item_id": "loved", "rating": ratings, "time": "2024-01-01"})
+    item = analyze(pd.concat([loved, shop(20)[list(loved)]])).items.set_index("item_id").loc["loved"]
+    assert 4.2 < item["intrinsic_low"] < item["intrinsic_high"] <= 5
