@@ -87,12 +87,16 @@ def _flush(waiting: list[pa.Table], slices: int) -> Iterator[Packet]:
         return
     rows = pa.concat_tables(waiting).combine_chunks()
     waiting.clear()
+    # Columns that say nothing would be a quarter of the bytes to move.
+    labels = [name for name in ("category", "title") if rows[name].null_count < len(rows)]
+    unedited = ["version"] if rows["version"].equals(rows["time"]) else []
+    rows = rows.drop_columns([*unedited, *{"category", "title"}.difference(labels)])
     # Every block carries its labels' dictionary, so a large one is cut down to what the block uses.
-    large = [name for name in ("category", "title") if rows[name].chunk(0).dictionary.nbytes > 1024]
+    large = [name for name in labels if rows[name].chunk(0).dictionary.nbytes > 1024]
     for kind, key, block in by_item(rows, "rows", slices):
         for name in large:
-            labels = block[name].chunk(0)
-            used = labels.indices.dictionary_encode()
-            labels = pa.DictionaryArray.from_arrays(used.indices, labels.dictionary.take(used.dictionary))
-            block = block.set_column(block.schema.get_field_index(name), name, labels)
+            column = block[name].chunk(0)
+            used = column.indices.dictionary_encode()
+            column = pa.DictionaryArray.from_arrays(used.indices, column.dictionary.take(used.dictionary))
+            block = block.set_column(block.schema.get_field_index(name), name, column)
         yield Packet(kind, key, block)

@@ -23,8 +23,9 @@ class Clock:
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        """Time one of `STAGES`."""
-        self.announce(name)
+        """Time one of `STAGES`, or more of it."""
+        if name not in self.timings:
+            self.announce(name)
         start = time.perf_counter()
         yield
-        self.timings[name] = round(time.perf_counter() - start, 2)
+        self.timings[name] = round(self.timings.get(name, 0) + time.perf_counter() - start, 2)

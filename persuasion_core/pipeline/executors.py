@@ -1,6 +1,7 @@
-"""The first task on a cluster: do the executors run what the driver runs?"""
+"""The first task: do the executors run what the driver runs?"""
 
 from collections.abc import Iterator
+from importlib import import_module
 
 import pyarrow as pa
 
@@ -15,10 +16,10 @@ _REMEDY = (
 )
 
 
-def check_executors(engine: Engine) -> None:
-    """Stop with the remedy if any executor lacks the package or has other versions."""
+def check_executors(engine: Engine, tasks: int) -> None:
+    """Stop with the remedy if the executor of any task lacks the package or has other versions."""
     try:
-        found = gathered(engine.spread(_describe, engine.cores, engine.cores).collect(), "versions")
+        found = gathered(engine.spread(_describe, tasks, tasks).collect(), "versions")
     except Exception as error:
         cause = root_cause(str(error))
         raise PersuasionError(f"The executors cannot run persuasion ({cause}). {_REMEDY}") from error
@@ -32,4 +33,6 @@ def check_executors(engine: Engine) -> None:
 
 
 def _describe(_: int) -> Iterator[Packet]:
+    # This shows a broken library now, and saves loading it later.
+    import_module("persuasion_core.pipeline.run")
     yield Packet("versions", 0, pa.Table.from_pylist([versions()]))

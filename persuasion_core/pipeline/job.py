@@ -67,7 +67,7 @@ def run_job(
         plan = _plan(inputs, settings, log, session)
         if parent and not as_of and _is_unchanged(parent, plan, settings, log):
             return Outcome(parent, True, _categories(log, parent))
-        engine = engine or stack.enter_context(_spark_engine(session()))
+        engine = engine or stack.enter_context(_spark_engine(session(), clock))
         # This import brings in numba, which a night with nothing to do never needs.
         from persuasion_core.pipeline.run import Run
 
@@ -109,12 +109,12 @@ def _is_unchanged(parent: Commit, plan: Plan, settings: Settings, log: Log) -> b
 
 
 @contextmanager
-def _spark_engine(spark: "SparkSession") -> Iterator[Engine]:
+def _spark_engine(spark: "SparkSession", clock: Clock) -> Iterator[Engine]:
     from persuasion_core.pipeline.spark_flow import SparkEngine
 
     engine = SparkEngine(spark)
-    if not is_local_master(spark.sparkContext.master):
-        check_executors(engine)
+    with clock.stage("starting"):
+        check_executors(engine, 1 if is_local_master(spark.sparkContext.master) else engine.cores)
     try:
         yield engine
     finally:

@@ -69,14 +69,15 @@ class Run:
             counts = count_records(reading, notes)
             if previous and not self.allow_size_change:
                 check_size(previous.counts.kept, counts.kept)
-        histories = ordered.only("histories")
+        histories, shelf = ordered.only("histories"), store.shelf(f"{folder}/scratch")
         tables = fit_and_score(
-            histories, notes, buckets, self.engine.cores, reading.scale, settings, self.clock
+            histories, notes, buckets, self.engine.cores, reading.scale, settings, self.clock, shelf
         )
         with self.clock.stage("writing"):
             notes += store.write(tables.items, folder).collect()
             if previous and self.log.is_intact({"items": previous.files["items"]}):
                 notes += store.write(self._changes(previous, tables, buckets, store), folder).collect()
+            self.log.storage.delete(f"{self.log.root}/{folder}/scratch")
             rows, files = self._complete(folder, tables, counts, notes)
         return Commit(
             run_id=self.run_id,

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.histories import offsets_of
 from persuasion_core.ingest.ordering import order_ratings
 from persuasion_core.ingest.repeats import find_repeats
 from persuasion_core.ingest.review import Reading, settle
-from persuasion_core.ingest.rows import HAS_REVIEW_ID, METADATA, WEAK_CATEGORY
+from persuasion_core.ingest.rows import HAS_REVIEW_ID, METADATA, ROWS, WEAK_CATEGORY
 from persuasion_core.lake.tables import REJECTS, SEQUENCES, TIME
 from persuasion_core.pipeline import labels
 from persuasion_core.pipeline.blocks import item_hashes
@@ -52,14 +53,16 @@ class Sequencer:
                 "rejects", bucket, REJECTS.build(columns | {"source": self.names.take(refused["source"])})
             )
         if sum(map(len, parts["rows"])):
-            yield from self._ordered(pa.concat_tables(parts["rows"]), bucket)
+            # Columns that a block left out come back as nulls.
+            rows = pa.concat_tables([*parts["rows"], ROWS.empty_table()], promote_options="default")
+            yield from self._ordered(rows, bucket)
 
     def _ordered(self, rows: pa.Table, bucket: int) -> Iterator[Packet]:
         ids, item = labels.coded(rows["item_id"])
         category, title = labels.coded(rows["category"]), labels.coded(rows["title"])
         hashes = item_hashes(ids)
         source, value, flags, key = (rows[name].to_numpy() for name in ("source", "value", "flags", "key"))
-        staged_time, version = rows["time"].to_numpy(), rows["version"].to_numpy()
+        staged_time, version = rows["time"].to_numpy(), pc.coalesce(rows["version"], rows["time"]).to_numpy()
         level, time = settle(self.reading, source, value, staged_time, flags)
         is_metadata = flags & METADATA != 0
         usable = (level >= 0) & ~is_metadata

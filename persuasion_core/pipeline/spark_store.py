@@ -13,7 +13,7 @@ from persuasion_core.pipeline.blocks import SLICES
 from persuasion_core.pipeline.flow import Flow, Packet, Step
 from persuasion_core.pipeline.spark_flow import SparkEngine, SparkFlow
 from persuasion_core.pipeline.spark_inputs import in_tables
-from persuasion_core.pipeline.store import Staged, receipt
+from persuasion_core.pipeline.store import IN_FLOW, Shelf, Staged, receipt
 from persuasion_core.pipeline.wire import WIRE_DDL
 
 
@@ -59,6 +59,9 @@ class SparkStore:
         return SparkFlow(
             self.engine, frame, lambda batches: (p for rows in in_tables(batches) for p in step(rows))
         )
+
+    def shelf(self, folder: str) -> Shelf:
+        return IN_FLOW
 
     def _uris(self, files: Sequence[str]) -> list[str]:
         return [escape_glob(f"{self.log.root}/{path}") for path in files]

@@ -16,6 +16,7 @@ from persuasion_core.pipeline.fits import fit_categories
 from persuasion_core.pipeline.flow import Flow, Packet, gathered, rows_of
 from persuasion_core.pipeline.sample import Sampler
 from persuasion_core.pipeline.scores import Scorer
+from persuasion_core.pipeline.store import IN_FLOW, Shelf
 from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
 
@@ -54,6 +55,7 @@ def fit_and_score(
     scale: Scale,
     settings: Settings,
     clock: Clock,
+    shelf: Shelf = IN_FLOW,
 ) -> Tables:
     """Fit each category on its sample, then both models to every item, a bucket of items at a time."""
     with clock.stage("fitting"):
@@ -63,7 +65,9 @@ def fit_and_score(
         groups = min(len(fits), buckets, cores)
         herding, cascade = [fit.herding for fit in fits], [fit.cascade for fit in fits]
         scorer = Scorer(sampler.categories, herding, cascade, scale, settings, groups)
-        scored = histories.group(scorer, buckets).keep()
+        scored = histories.group(scorer, buckets).map(shelf.put).keep()
         summaries = scored.only("tallies").group(partial(summarise, scale=scale), groups).collect()
         categories, curves, ranker = assemble(summaries, sampler.categories, fits, scale)
-    return Tables(scored.only("scored").map(ranker), scored.only("current"), categories, curves)
+    return Tables(
+        scored.only("scored").map(shelf.take).map(ranker), scored.only("current"), categories, curves
+    )

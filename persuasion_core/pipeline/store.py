@@ -3,6 +3,8 @@
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
@@ -13,8 +15,8 @@ from persuasion_core.errors import PersuasionError
 from persuasion_core.lake.parquet import parquet_bytes, write_local
 from persuasion_core.lake.tables import TABLES
 from persuasion_core.pipeline.blocks import SLICES
-from persuasion_core.pipeline.flow import Engine, Flow, Packet, Step
-from persuasion_core.pipeline.wire import from_wire, to_wire
+from persuasion_core.pipeline.flow import Engine, Flow, Packet, Step, gathered
+from persuasion_core.pipeline.wire import decode, encode, from_wire, to_wire
 
 _FILE_BYTES = 32 << 20
 _ROW_GROUPS = 32
@@ -25,6 +27,16 @@ class Staged(NamedTuple):
 
     files: dict[str, int]
     tallies: list[Packet]
+
+
+class Shelf(NamedTuple):
+    """Steps that put `scored` packets aside while the ranks are found, and take them back."""
+
+    put: Step
+    take: Step
+
+
+IN_FLOW = Shelf(iter, iter)
 
 
 class Store(Protocol):
@@ -43,6 +55,9 @@ class Store(Protocol):
         self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
     ) -> Flow:
         """Apply `step` to parts of a table."""
+
+    def shelf(self, folder: str) -> Shelf:
+        """A place for scored items, which may use `folder` until the caller deletes it."""
 
 
 def receipt(table: str, rows: int, path: str = "", size: int = 0) -> Packet:
@@ -116,6 +131,24 @@ class DiskStore:
     ) -> Flow:
         paths = [f"{self.root}/{path}" for path in files]
         return self.engine.spread(lambda part: step(_read([paths[part]], columns=columns)), len(paths))
+
+    def shelf(self, folder: str) -> Shelf:
+        # These are a run's largest packets, and the JVM would copy each of them a dozen times.
+        pattern = f"{self.root}/{folder}/part-"
+
+        def put(packets: Iterable[Packet]) -> Iterator[Packet]:
+            for (kind, key), alike in groupby(packets, key=lambda packet: packet[:2]):
+                if kind == "scored":
+                    write_local(f"{pattern}{key}", encode(gathered(alike, kind)))
+                    yield Packet(kind, key, pa.table({}))
+                else:
+                    yield from alike
+
+        def take(packets: Iterable[Packet]) -> Iterator[Packet]:
+            for kind, key, _ in packets:
+                yield Packet(kind, key, decode(Path(f"{pattern}{key}").read_bytes()))
+
+        return Shelf(put, take)
 
 
 def _read(paths: list[str], **selection: Any) -> pa.Table:

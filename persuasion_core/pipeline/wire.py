@@ -14,7 +14,7 @@ _OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 def to_wire(packets: Iterable[Packet]) -> pa.RecordBatch:
     """One row for each packet."""
-    rows = [{"kind": kind, "key": key, "data": _encode(table)} for kind, key, table in packets]
+    rows = [{"kind": kind, "key": key, "data": encode(table).to_pybytes()} for kind, key, table in packets]
     return pa.RecordBatch.from_pylist(rows, WIRE)
 
 
@@ -31,8 +31,9 @@ def decode(data: bytes | bytearray | pa.Buffer) -> pa.Table:
     return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
 
 
-def _encode(table: pa.Table) -> bytes:
+def encode(table: pa.Table) -> pa.Buffer:
+    """The inverse of `decode`."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema, options=_OPTIONS) as writer:
         writer.write_table(table)
-    return bytes(sink.getvalue().to_pybytes())
+    return sink.getvalue()

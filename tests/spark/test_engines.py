@@ -117,9 +117,9 @@ def test_an_unknown_store_gives_one_message(spark, cli, tmp_path):
 
 
 def test_executors_with_other_versions_are_named(spark, monkeypatch):
-    executors.check_executors(SparkEngine(spark))
+    executors.check_executors(SparkEngine(spark), 2)
     monkeypatch.setitem(executors.versions(), "numba", "0.1")
     with pytest.raises(
         PersuasionError, match=r"executors have numba \S+ against the driver's 0\.1.*make pack"
     ):
-        executors.check_executors(SparkEngine(spark))
+        executors.check_executors(SparkEngine(spark), 2)
