@@ -41,7 +41,6 @@ class Result(NamedTuple):
 @pytest.fixture
 def cli(capfd, monkeypatch):
     """Run `persuasion` with these arguments, in this process."""
-    monkeypatch.setenv("COLUMNS", "120")
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def run(*arguments):

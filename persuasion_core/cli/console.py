@@ -33,6 +33,8 @@ def print_table(
         table.add_column(name, justify="left" if place in text else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(shown, row))
+    if not console.is_terminal:  # a log has no edge to fold at
+        console.width = 1000
     console.print(table, soft_wrap=False)
 
 
