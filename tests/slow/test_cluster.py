@@ -43,12 +43,8 @@ class Cluster:
         path = os.pathsep.join(
             part for part in ENV["PATH"].split(os.pathsep) if not part.startswith(sys.prefix)
         )
-        env = {
-            "PATH": path,
-            "SPARK_HOME": str(SPARK_HOME),
-            "SPARK_LOCAL_IP": "127.0.0.1",
-            "HOME": str(self.folder),
-        }
+        env = {name: value for name, value in ENV.items() if not name.startswith(("PY", "VIRTUAL_ENV"))}
+        env |= {"PATH": path, "SPARK_HOME": str(SPARK_HOME), "SPARK_LOCAL_IP": "127.0.0.1"}
         env |= {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
         command = [
             SPARK_HOME / "bin/spark-class",
