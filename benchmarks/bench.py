@@ -116,19 +116,17 @@ def tripadvisor() -> Rows:
 
 
 def kernels() -> Rows:
-    for work, least, figures in (
-        ("`fit_cascade` against SLSQP", 60, cascade_kernels.measure()),
-        ("Paper's herding estimator against scikit-learn", 200, herding_kernels.measure()),
-    ):
-        mine, other = [value for name, value in figures.items() if name.endswith("seconds")]
-        yield (
-            work,
-            f"{mine:.3f} s",
-            f"{other:.1f} s",
-            f"{other / mine:.0f}× as fast",
-            f"≥ {least}×",
-            _verdict(other / mine >= least),
-        )
+    def row(work: str, least: int, mine: float, other: float, as_good: bool) -> tuple[str, ...]:
+        ratio, holds = f"{other / mine:.0f}× as fast", as_good and other / mine >= least
+        return work, f"{mine:.3f} s", f"{other:.1f} s", ratio, f"≥ {least}×", _verdict(holds)
+
+    found = cascade_kernels.measure()
+    times = found["fit_cascade_seconds"], found["slsqp_seconds"]
+    yield row("`fit_cascade` against SLSQP", 60, *times, found["worst_likelihood_shortfall"] <= 1e-6)
+    found = herding_kernels.measure()
+    times = found["fit_paper_seconds"], found["sklearn_seconds"]
+    as_good = found["fit_paper_objective"] <= found["sklearn_objective"] + 1e-6
+    yield row("Paper's herding estimator against scikit-learn", 200, *times, as_good)
 
 
 def scaling() -> Rows:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from threadpoolctl import threadpool_limits
 
 from persuasion_core.cascade.forecast import predict_later_mean
 from persuasion_core.errors import InputError
@@ -63,7 +64,7 @@ def backtest_lake(lake: Lake, category: str | None = None, shares: Sequence[floa
         )
 
     wanted = list(dict.fromkeys([COVERAGE_SHARE, *shares]))  # the slowest first
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(pa.cpu_count()) as pool:
         found = dict(zip(wanted, pool.map(errors_at, wanted), strict=True))
     methods = ("herding", "cascade", "running_mean", "bayesian_average")
     errors = {name: [found[share][name] for share in shares] for name in methods}
