@@ -20,6 +20,8 @@ from persuasion_core.ingest.sniff import QUOTINGS, Head, sniff
 from persuasion_core.ingest.source import Plan, Source
 from persuasion_core.storage import LAKE_FILE, FileInfo, Storage, is_local
 
+TABLE_PREFIX = "table:"
+
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # Spark goes by a file's extension.
 _SPARK_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
@@ -36,7 +38,7 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
     Inputs of the form `table:NAME` are left to `table_source`. They spare the files from holding ratings.
     """
     _check(settings)
-    paths = [path for path in inputs if not path.startswith("table:")]
+    paths = [path for path in inputs if not path.startswith(TABLE_PREFIX)]
     given = [(settings.metadata, True)] if settings.metadata else []
     given += [(path, False) for path in paths]
     listed: dict[str, tuple[FileInfo, str, bool]] = {}
@@ -79,7 +81,7 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
 def table_source(name: str, names: Sequence[str], settings: InputSettings) -> Source:
     """Recognise a table or frame from its columns."""
     _check(settings)
-    source = recognise(FileInfo(f"table:{name}", 0, 0), name, "table", Head(list(names)), settings)
+    source = recognise(FileInfo(TABLE_PREFIX + name, 0, 0), name, "table", Head(list(names)), settings)
     if source.role == "ratings":
         # The columns of categories and titles may be those of the metadata.
         _check_columns(

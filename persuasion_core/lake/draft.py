@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
 from persuasion_core.errors import PersuasionError
+from persuasion_core.lake.commit import Commit
 from persuasion_core.lake.log import Log
 from persuasion_core.storage import RUN_ID, FileInfo, is_local
 
@@ -52,10 +53,7 @@ def draft(log: Log, run_id: str | None = None) -> Iterator[str]:
 def _clean_up(log: Log, run_id: str) -> None:
     # What cannot be removed now is left to `prune`, and must not hide the run's own error.
     with suppress(OSError, PersuasionError):
-        commits = log.commits() + log.as_of_runs()
-        named = {f"staged/{batch}" for commit in commits for batch in commit.staged}
-        named |= {f"runs/{commit.run_id}" for commit in commits}
-        for folder in folders_of(run_id) - named:
+        for folder in folders_of(run_id) - folders_named_by(log.runs()):
             remove_folder(log, folder)
         log.storage.delete(f"{log.root}/active/{run_id}")
 
@@ -89,6 +87,12 @@ def batches_of(run_id: str) -> tuple[str, str]:
 def folders_of(run_id: str) -> set[str]:
     """Every folder that a run may write to."""
     return {f"runs/{run_id}", *(f"staged/{batch}" for batch in batches_of(run_id))}
+
+
+def folders_named_by(commits: list[Commit]) -> set[str]:
+    """The folders that must stay for as long as these commits do."""
+    staged = {f"staged/{batch}" for commit in commits for batch in commit.staged}
+    return staged | {f"runs/{commit.run_id}" for commit in commits}
 
 
 def runs_with_files(log: Log) -> set[str]:

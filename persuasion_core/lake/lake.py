@@ -41,8 +41,7 @@ class Lake:
 
     def runs(self) -> list[Commit]:
         """Every commit, oldest first, and then every as-of run."""
-        log = self._log()
-        return log.commits() + log.as_of_runs()
+        return self._log().runs()
 
     @overload
     def read(
@@ -85,7 +84,7 @@ class Lake:
         """A table as an Arrow dataset, to scan in batches."""
         log = self._log()
         files = self._files(log, table)
-        if not log.is_intact({table: files}):
+        if not log.is_intact(files):
             raise PersuasionError(f"Files of run {self.commit.run_id} in {log.root} are missing or changed.")
         system, root = ArrowStorage().open(log.root)
         paths = [f"{root}/{path}" for path in files]

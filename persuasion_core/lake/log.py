@@ -32,9 +32,9 @@ class Log:
         """The finished Parquet files in `folder`, with their sizes."""
         return {path: size for path, size in self.sizes(folder).items() if path.startswith(f"{folder}/part-")}
 
-    def is_intact(self, files: dict[str, dict[str, int]]) -> bool:
-        """Whether all the files of a commit's tables or batches are there, at their recorded size."""
-        wanted = {path: size for part in files.values() for path, size in part.items()}
+    def is_intact(self, *parts: dict[str, int]) -> bool:
+        """Whether all the files of these tables or batches are there, at their recorded size."""
+        wanted = {path: size for part in parts for path, size in part.items()}
         folders = {path.rpartition("/")[0] for path in wanted}
         return wanted.items() <= {item for folder in folders for item in self.sizes(folder).items()}
 
@@ -64,11 +64,15 @@ class Log:
         """Every as-of run, oldest first."""
         return self._read_all(self._paths("as-of", RUN_ID))
 
+    def runs(self) -> list[Commit]:
+        """Every commit, oldest first, and then every as-of run."""
+        return self.commits() + self.as_of_runs()
+
     def find(self, run: str | None = None) -> Commit:
         """The current commit, or the latest one of the run with this id."""
         if run is None and (current := self.current()):
             return current
-        known = {commit.run_id: commit for commit in self.commits() + self.as_of_runs()}
+        known = {commit.run_id: commit for commit in self.runs()}
         if run in known:
             return known[run]
         if not known:

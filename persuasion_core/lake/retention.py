@@ -10,6 +10,7 @@ from persuasion_core.lake.commit import Commit
 from persuasion_core.lake.draft import (
     SILENT_SECONDS,
     draft,
+    folders_named_by,
     folders_of,
     is_running,
     markers,
@@ -39,7 +40,7 @@ def rollback(log: Log, run: str | None = None) -> Commit:
         raise InputError(f"Run {target.run_id} is current already.")
     # If the run still has its commit once it is marked, any prune will see the marker or the new commit.
     with draft(log, target.run_id):
-        if not log.is_intact(log.find(target.run_id).files):
+        if not log.is_intact(*log.find(target.run_id).files.values()):
             raise InputError(f"Files of run {target.run_id} are missing or changed, so it cannot be current.")
         return log.append(replace(target, rollback=True, published_at=now()), current)
 
@@ -57,9 +58,8 @@ def prune(log: Log, keep: int | None = None, run: str | None = None) -> Pruned:
     # Read in this order, a run that publishes meanwhile is seen either as running or in a commit.
     written, begun = runs_with_files(log), markers(log)
     running = {run_id for run_id, marker in begun.items() if is_running(log, marker)}
-    kept = log.commits() + log.as_of_runs()
-    named = {f"runs/{commit.run_id}" for commit in kept}
-    named |= {f"staged/{batch}" for commit in kept for batch in commit.staged}
+    kept = log.runs()
+    named = folders_named_by(kept)
     # Tables with no commit at all are a half-copied lake, not rubbish.
     ended = (begun.keys() | doomed | (written if commits else set())) - running
     freed = sum(remove_folder(log, folder) for run_id in ended for folder in folders_of(run_id) - named)

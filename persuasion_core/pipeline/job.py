@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from persuasion_core.environment import versions
 from persuasion_core.hadoop import RoutedStorage
-from persuasion_core.ingest.plan import plan_inputs, table_source
+from persuasion_core.ingest.plan import TABLE_PREFIX, plan_inputs, table_source
 from persuasion_core.ingest.source import Plan
 from persuasion_core.lake.commit import Commit
 from persuasion_core.lake.draft import draft
@@ -29,8 +29,6 @@ from persuasion_core.settings import Settings
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
-
-TABLE_PREFIX = "table:"
 
 
 class Outcome(NamedTuple):
@@ -104,7 +102,7 @@ def _is_unchanged(parent: Commit, plan: Plan, settings: Settings, log: Log) -> b
         == sorted(entry.tag for entry in parent.inputs)
         and parent.settings == asdict(settings)
         and versions().items() <= parent.versions.items()
-        and log.is_intact(parent.files)
+        and log.is_intact(*parent.files.values())
     )
 
 

@@ -58,9 +58,7 @@ def read_sources(
 ) -> Read:
     """Stage every source that `parent` does not have. A table is always read."""
     staged = {
-        batch: files
-        for batch, files in (parent.staged if parent else {}).items()
-        if log.is_intact({"": files})
+        batch: files for batch, files in (parent.staged if parent else {}).items() if log.is_intact(files)
     }
     known = {entry.tag: entry for entry in (parent.inputs if parent else ()) if entry.batch in staged}
     salt = log.salt()
@@ -76,7 +74,7 @@ def read_sources(
             break
         with plain_errors([source.name for source in waiting.values() if source.dialect.compression]):
             staged[batch], packets = store.stage(_blocks(engine, waiting, salt, batch), f"staged/{batch}")
-        if not log.is_intact({batch: staged[batch]}):
+        if not log.is_intact(staged[batch]):
             raise PersuasionError(
                 f"The driver cannot see what the executors wrote to {log.root}. {SHARED_DISK}"
             )

@@ -31,7 +31,7 @@ from persuasion_core.pipeline.reading import SHARED_DISK, Read, read_sources
 from persuasion_core.pipeline.sample import window
 from persuasion_core.pipeline.sequences import NEVER, Sequencer
 from persuasion_core.pipeline.stages import Tables, count_records, fit_and_score
-from persuasion_core.pipeline.store import DiskStore, Store
+from persuasion_core.pipeline.store import DiskStore, Store, receipts_in
 from persuasion_core.settings import Settings
 from persuasion_core.storage import is_local
 
@@ -75,7 +75,7 @@ class Run:
         )
         with self.clock.stage("writing"):
             notes += store.write(tables.items, folder).collect()
-            if previous and self.log.is_intact({"items": previous.files["items"]}):
+            if previous and self.log.is_intact(previous.files["items"]):
                 notes += store.write(self._changes(previous, tables, buckets, store), folder).collect()
             self.log.storage.delete(f"{self.log.root}/{folder}/scratch")
             rows, files = self._complete(folder, tables, counts, notes)
@@ -133,7 +133,7 @@ class Run:
         self, folder: str, tables: Tables, counts: Counts, packets: Iterable[Packet]
     ) -> tuple[dict[str, int], dict[str, dict[str, int]]]:
         """Write the small and the empty tables, and check the executors' receipts. Return rows and files."""
-        receipts = [packet.rows.to_pylist()[0] for packet in packets if packet.kind == "written"]
+        receipts = receipts_in(packets)
         rows: Counter[str] = Counter()
         for row in receipts:
             rows[row["table"]] += row["rows"]

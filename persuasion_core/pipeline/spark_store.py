@@ -13,7 +13,7 @@ from persuasion_core.pipeline.blocks import SLICES
 from persuasion_core.pipeline.flow import Flow, Packet, Step
 from persuasion_core.pipeline.spark_flow import SparkEngine, SparkFlow
 from persuasion_core.pipeline.spark_inputs import in_tables
-from persuasion_core.pipeline.store import IN_FLOW, Shelf, Staged, receipt
+from persuasion_core.pipeline.store import IN_FLOW, Shelf, Staged, receipt, receipts_in
 from persuasion_core.pipeline.wire import WIRE_DDL
 
 
@@ -43,7 +43,7 @@ class SparkStore:
                     yield receipt(packet.kind, len(packet.rows))
 
         kept = cast(SparkFlow, flow).map(with_receipts).keep()
-        receipts = [packet.rows.to_pylist()[0] for packet in kept.only("written").collect()]
+        receipts = receipts_in(kept.only("written").collect())
         for name in sorted({row["table"] for row in receipts if row["rows"]}):
             table = TABLES[name]
             frame = kept.only(name).rows(table.schema)

@@ -65,6 +65,11 @@ def receipt(table: str, rows: int, path: str = "", size: int = 0) -> Packet:
     return Packet("written", 0, pa.table({"table": [table], "rows": [rows], "path": [path], "size": [size]}))
 
 
+def receipts_in(packets: Iterable[Packet]) -> list[dict[str, Any]]:
+    """The fields of each `receipt` among these packets."""
+    return [packet.rows.to_pylist()[0] for packet in packets if packet.kind == "written"]
+
+
 class DiskStore:
     """A lake on a disk that every executor mounts. Arrow reads and writes it, so no row enters the JVM."""
 
@@ -97,8 +102,7 @@ class DiskStore:
                 yield save(waiting)
 
         packets = blocks.map(step).collect()
-        receipts = [packet.rows.to_pylist()[0] for packet in packets if packet.kind == "written"]
-        files = {row["path"]: row["size"] for row in receipts}
+        files = {row["path"]: row["size"] for row in receipts_in(packets)}
         return Staged(files, [packet for packet in packets if packet.kind == "tally"])
 
     def buckets(self, files: Sequence[str], step: Step, count: int) -> Flow:
