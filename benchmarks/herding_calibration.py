@@ -4,20 +4,19 @@ import sys
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.stats import spearmanr
 
 from benchmarks.acceptance import Row
-from benchmarks.real_data import FILES, real_histories
+from benchmarks.real_data import FILES, real_frame, real_histories
+from persuasion_core import analyze
 from persuasion_core.herding.backtest import backtest
-from persuasion_core.herding.category import fit_overall
-from persuasion_core.herding.items import score_items
-from persuasion_core.herding.model import Floats, HerdingModel
+from persuasion_core.herding.model import HerdingModel
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import World, world
 from persuasion_core.histories import Histories
+from persuasion_core.pipeline.simulated import staggered_times
 
-SETTINGS = HerdingSettings()
-SAMPLE_RATINGS = 250_000
 WITH_HERDING = ("herding", "both")
 
 
@@ -63,21 +62,23 @@ def rows(seed: int) -> list[Row]:
     return found
 
 
-def fit(histories: Histories) -> HerdingModel:
-    """Fit on as many items as a run would sample. They come in no order that matters."""
-    return fit_overall(histories.select(np.cumsum(histories.lengths) <= SAMPLE_RATINGS), SETTINGS)
+def frame_of(histories: Histories, seed: int) -> pd.DataFrame:
+    """The ratings with simulated times, and with ids that sort as the histories do."""
+    ids = pd.Series(range(len(histories))).astype(str).str.zfill(8).repeat(histories.lengths).to_numpy()
+    times = staggered_times(histories, np.random.default_rng(seed))
+    return pd.DataFrame({"item_id": ids, "rating": histories.levels + 1, "time": times})
 
 
-def scores_of(histories: Histories, model: HerdingModel) -> dict[str, Floats]:
-    """Score items that all belong to one category."""
-    return score_items(histories, np.zeros(len(histories), np.int64), [model], SETTINGS)
+def fit(frame: pd.DataFrame) -> tuple[pd.DataFrame, HerdingModel]:
+    """The items and the model of one category, as a run with default settings gives them."""
+    result = analyze(frame)
+    return result.items, HerdingModel.from_json(result.categories["herding_model"].item())
 
 
 def world_rows(name: str, seed: int) -> list[Row]:
     """One world's figures against its `TARGETS`."""
     target, truth = TARGETS[name], world(name, seed)
-    model = fit(truth.histories)
-    scores, case = scores_of(truth.histories, model), target.case
+    (scores, model), case = fit(frame_of(truth.histories, seed)), target.case
     intrinsic, plain = (scores[key] - truth.intrinsic_score for key in ("intrinsic_score", "extrinsic_score"))
     found = [_at_most(case, "error", float(np.linalg.norm(intrinsic) / np.linalg.norm(plain)), target.error)]
     if target.verdicts:
@@ -101,18 +102,20 @@ def world_rows(name: str, seed: int) -> list[Row]:
 def false_alarm_row(name: str, seed: int) -> Row:
     """How often the verdict claims herding, over draws that no other seed shares."""
     case, draws = FALSE_ALARMS[name]
-    verdicts = [fit(world(name, 1000 * (seed + 1) + draw).histories).verdict for draw in range(draws)]
+    seeds = range(1000 * (seed + 1), 1000 * (seed + 1) + draws)
+    verdicts = [fit(frame_of(world(name, each).histories, each))[1].verdict for each in seeds]
     alarms = sum(verdict in WITH_HERDING for verdict in verdicts)
     return Row(case, f"herding verdicts in {draws} draws", "≤ 1", str(alarms), alarms <= 1)
 
 
 def shuffled_rows(name: str, seed: int) -> list[Row]:
     """Real ratings in a random order must show no influence."""
-    case, histories = f"{name}, shuffled", real_histories(name, seed, shuffled=True)
-    model = fit(histories)
+    case, frame = f"{name}, shuffled", real_frame(name).sort_values("item_id")
+    mixed = frame.sample(frac=1, random_state=seed).sort_values("item_id", kind="stable")
+    scores, model = fit(frame.assign(rating=mixed["rating"].to_numpy()))
     return [
         _at_most(case, "|strength|", abs(model.herding_strength), 0.3),
-        _gap_herding(case, scores_of(histories, model), 0.02),
+        _gap_herding(case, scores, 0.02),
         _verdict(case, model, ("none", "too_little_data")),
     ]
 
@@ -121,7 +124,7 @@ def forecast_rows(name: str, seed: int) -> list[Row]:
     """Each real item's later ratings, predicted from its first quarter."""
     case, result = (
         f"{name}, forecast from the first 25%",
-        backtest(real_histories(name, seed), 0.25, SETTINGS, seed),
+        backtest(real_histories(name, seed), 0.25, HerdingSettings()),
     )
     error = {key: result.rmse(predicted) for key, predicted in result.predictions.items()}
     coverage = result.band_coverage(200, max_items=len(result.actual), seed=seed)
@@ -132,7 +135,7 @@ def forecast_rows(name: str, seed: int) -> list[Row]:
     ]
 
 
-def _ranking_gain(scores: dict[str, Floats], truth: World) -> float:
+def _ranking_gain(scores: pd.DataFrame, truth: World) -> float:
     ours, *averages = (
         spearmanr(scores[key], truth.present_quality).statistic
         for key in ("ranking_score", "extrinsic_score", "bayes_score")
@@ -140,7 +143,7 @@ def _ranking_gain(scores: dict[str, Floats], truth: World) -> float:
     return float(ours - max(averages))
 
 
-def _gap_herding(case: str, scores: dict[str, Floats], limit: float) -> Row:
+def _gap_herding(case: str, scores: pd.DataFrame, limit: float) -> Row:
     return _at_most(case, "median |gap_herding|", float(np.median(np.abs(scores["gap_herding"]))), limit)
 
 

@@ -16,11 +16,25 @@ FILES = {
 }
 
 
-def real_histories(name: str, seed: int = 0, shuffled: bool = False) -> Histories:
-    """One of `FILES` in time order with ties at random, or with each item wholly shuffled."""
+def real_frame(name: str) -> pd.DataFrame:
+    """One of `FILES`, as `item_id`, `rating` and `time`."""
     names = ["user", "item_id", "rating", "date"] if name == "electronics" else None
     frame = pd.read_csv(FILES[name], names=names, dtype={"item_id": str})
-    frame = frame.sample(frac=1, random_state=seed)
-    frame = frame.sort_values(["item_id"] if shuffled else ["item_id", "date"], kind="stable")
+    time = pd.to_datetime(frame["date"], unit="s" if names else None)
+    return frame[["item_id", "rating"]].assign(time=time)
+
+
+def movielens_frame() -> pd.DataFrame:
+    """MovieLens's small set, with each film's first genre as its category."""
+    folder = DATA / "dumps" / "ml-latest-small"
+    frame = pd.read_csv(folder / "ratings.csv").merge(pd.read_csv(folder / "movies.csv"))
+    genre = frame["genres"].str.split("|").str[0]
+    return frame[["rating"]].assign(item_id=frame["movieId"], time=frame["timestamp"], category=genre)
+
+
+def real_histories(name: str, seed: int = 0, shuffled: bool = False) -> Histories:
+    """One of `FILES` in time order with ties at random, or with each item wholly shuffled."""
+    frame = real_frame(name).sample(frac=1, random_state=seed)
+    frame = frame.sort_values(["item_id"] if shuffled else ["item_id", "time"], kind="stable")
     levels = (frame["rating"].to_numpy() - 1).astype(np.uint8)
     return Histories(levels, offsets_of(frame.groupby("item_id").size()), int(levels.max()) + 1)

@@ -1,84 +1,97 @@
 """How far untouched items move when 1% more ratings arrive: `python -m benchmarks.stability [SEED]`."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike
 
-from benchmarks.acceptance import Row
-from benchmarks.herding_calibration import SAMPLE_RATINGS, SETTINGS, scores_of
-from benchmarks.real_data import FILES, real_histories
-from persuasion_core.herding.category import fit_overall
-from persuasion_core.herding.model import Floats
+from benchmarks.herding_calibration import frame_of
+from benchmarks.inputs import Dump
+from benchmarks.real_data import FILES, movielens_frame, real_frame
+from persuasion_core import analyze
 from persuasion_core.herding.simulate import world
-from persuasion_core.histories import Histories
 
 ARRIVING, LIMIT = 0.01, 0.01
 WORLDS = ("herding", "drift", "herding_and_drift", "sparse_herding")
 
-Mask = NDArray[np.bool_]
+
+def cases(seed: int) -> dict[str, Callable[[], pd.DataFrame]]:
+    """The real data sets, simulated worlds, and a dump whose categories outgrow their samples."""
+
+    def simulated(name: str) -> pd.DataFrame:
+        return frame_of(world(name, seed).histories, seed)
+
+    def large() -> pd.DataFrame:
+        rows = Dump(5_000_000, seed=seed).rows().drop_columns("user_id")
+        return rows.to_pandas(date_as_object=False).rename(columns={"date": "time"})
+
+    found: dict[str, Callable[[], pd.DataFrame]] = {name: partial(real_frame, name) for name in FILES}
+    found["movielens, by genre"] = movielens_frame
+    return found | {name: partial(simulated, name) for name in WORLDS} | {"5 million ratings": large}
 
 
-def latest_ratings(histories: Histories, rng: np.random.Generator) -> Mask:
-    """A night's new ratings: half of the items gain some at the end, in proportion to their lengths."""
-    lengths = histories.lengths
-    arrivals = rng.binomial(lengths, 2 * ARRIVING) * (rng.random(len(lengths)) < 0.5)
-    return np.arange(len(histories.levels)) >= np.repeat(histories.offsets[1:] - arrivals, lengths)
+def nights(frame: pd.DataFrame, count: int) -> list[float]:
+    """The movement on each of the last `count` nights, if each brought 1% more ratings in time order."""
+    frame = frame.sort_values("time", kind="stable")
+    sizes = (round(len(frame) / (1 + ARRIVING) ** back) for back in range(count + 1))
+    return [_movement(*pair) for pair in pairwise(_items(frame.head(size)) for size in sizes)]
 
 
-def random_rows(histories: Histories, rng: np.random.Generator) -> Mask:
-    """A late file, whose ratings fall anywhere within the histories."""
-    return rng.random(len(histories.levels)) < ARRIVING
+def _anywhere(frame: pd.DataFrame, random: np.random.Generator) -> ArrayLike:
+    return random.random(len(frame)) < ARRIVING
 
 
-def new_items(histories: Histories, rng: np.random.Generator) -> Mask:
-    """Whole histories of items that were not there before."""
-    new, room = np.zeros(len(histories), bool), ARRIVING * len(histories.levels)
-    lengths = histories.lengths
-    for item in rng.permutation(len(histories)):
-        new[item] = lengths[item] <= room
-        room -= new[item] * lengths[item]
-    return np.repeat(new, lengths)
+def _ends_of_histories(frame: pd.DataFrame, random: np.random.Generator) -> ArrayLike:
+    """Half of the items gain some, in proportion to their lengths, however long ago they ended."""
+    item = pd.factorize(frame["item_id"])[0]
+    lengths = np.bincount(item)
+    gained = random.binomial(lengths, 2 * ARRIVING) * (random.random(len(lengths)) < 0.5)
+    return frame["time"].groupby(item).rank(method="first", ascending=False) <= gained[item]
 
 
-ARRIVALS: dict[str, Callable[[Histories, np.random.Generator], Mask]] = {
-    "the latest ratings": latest_ratings,
-    "random rows": random_rows,
-    "new items": new_items,
+def _whole_items(frame: pd.DataFrame, random: np.random.Generator) -> ArrayLike:
+    item = pd.factorize(frame["item_id"])[0]
+    return np.isin(item, random.choice(item.max() + 1, round(ARRIVING * item.max()), replace=False))
+
+
+BACKFILLS = {
+    "anywhere": _anywhere,
+    "at the ends of histories": _ends_of_histories,
+    "whole items": _whole_items,
 }
 
 
-def rows(seed: int) -> list[Row]:
-    """Every data set under every kind of arrival. Real ratings are left out where the files are absent."""
-    cases = {name: real_histories(name, seed) for name, path in FILES.items() if path.exists()}
-    cases |= {name: world(name, seed).histories for name in WORLDS}
-    return [row for name, histories in cases.items() for row in case_rows(name, histories, seed)]
+def backfills(frame: pd.DataFrame, kind: str, count: int, seed: int) -> list[float]:
+    """The movement when the 1% are old ratings that were missing, for `count` such draws."""
+    random, whole = np.random.default_rng(seed), _items(frame)
+    missing = (np.asarray(BACKFILLS[kind](frame, random)) for _ in range(count))
+    return [_movement(whole, _items(frame[~rows])) for rows in missing]
 
 
-def case_rows(name: str, tonight: Histories, seed: int) -> list[Row]:
+def _items(frame: pd.DataFrame) -> pd.DataFrame:
+    return analyze(frame).items.set_index("item_id")[["n_ratings", "intrinsic_score"]]
+
+
+def _movement(after: pd.DataFrame, before: pd.DataFrame) -> float:
     """The 99th percentile of the change in `intrinsic_score`, over items that gained no rating."""
-    # A run samples items by a hash of the id, so both nights fit the same ones.
-    sampled = np.cumsum(tonight.lengths) <= SAMPLE_RATINGS
-    after, found = _scores(tonight, sampled), []
-    for kind, arrivals in ARRIVALS.items():
-        new = arrivals(tonight, np.random.default_rng(seed))
-        offsets = np.concatenate(([0], np.cumsum(~new)))[tonight.offsets]
-        lengths = np.diff(offsets)
-        known, untouched = lengths > 0, lengths == tonight.lengths
-        before = _scores(
-            Histories(tonight.levels[~new], np.unique(offsets), tonight.n_levels), sampled[known]
-        )
-        moved = float(np.quantile(np.abs(after[untouched] - before[untouched[known]]), 0.99))
-        case = f"{name}, 1% more as {kind}"
-        found.append(Row(case, "99% of untouched items move by", f"< {LIMIT}", f"{moved:.4f}", moved < LIMIT))
-    return found
+    change = after - before
+    return float(change["intrinsic_score"][change["n_ratings"] == 0].abs().quantile(0.99))
 
 
-def _scores(histories: Histories, sampled: Mask) -> Floats:
-    return scores_of(histories, fit_overall(histories.select(sampled), SETTINGS))["intrinsic_score"]
+def _lines(seed: int) -> Iterator[str]:
+    yield f"| Ratings | Nights | {' | '.join(f'Backfill, {kind}' for kind in BACKFILLS)} |"
+    yield "|---|--:|" + "--:|" * len(BACKFILLS)
+    for name, load in cases(seed).items():
+        frame = load()
+        trials = [nights(frame, 30), *(backfills(frame, kind, 10, seed) for kind in BACKFILLS)]
+        cells = (f"{np.sum(np.less(moved, LIMIT))} of {len(moved)}, {max(moved):.3f}" for moved in trials)
+        yield f"| {name} | {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
-    for row in rows(int(sys.argv[1]) if sys.argv[1:] else 1):
-        print(*row[:-1], "holds" if row.holds else "FAILS", sep=" | ")
+    for line in _lines(int(sys.argv[1]) if sys.argv[1:] else 11):
+        print(line, flush=True)

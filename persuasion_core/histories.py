@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -57,10 +57,10 @@ class Histories:
         """One item's ratings as 1..n_levels."""
         return self.levels[self.offsets[item] : self.offsets[item + 1]] + np.uint8(1)
 
-    def counts(self) -> NDArray[np.int64]:
-        """Ratings at each level: one row an item."""
+    def counts(self, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
+        """Ratings at each level, or the sum of their `weights`: one row an item."""
         cells = np.repeat(np.arange(len(self)) * self.n_levels, self.lengths) + self.levels
-        return np.bincount(cells, minlength=len(self) * self.n_levels).reshape(len(self), self.n_levels)
+        return np.bincount(cells, weights, len(self) * self.n_levels).reshape(len(self), self.n_levels)
 
     def select(self, items: ArrayLike, start: ArrayLike = 0, stop: ArrayLike | None = None) -> Self:
         """The given items (indices or a mask), each cut to positions `start` up to `stop`."""

@@ -12,6 +12,7 @@ from persuasion_core.herding.model import Floats, HerdingModel
 from persuasion_core.herding.paths import BAND, Futures
 from persuasion_core.herding.posterior import posterior, shifted
 from persuasion_core.herding.settings import HerdingSettings
+from persuasion_core.herding.weighted import Weighted
 from persuasion_core.histories import Histories
 
 MIN_RATINGS = 20
@@ -45,7 +46,7 @@ class Backtest:
         return float(np.mean((low <= actual) & (actual <= high)))
 
 
-def backtest(sample: Histories, share: float, settings: HerdingSettings, seed: int = 0) -> Backtest:
+def backtest(sample: Histories, share: float, settings: HerdingSettings) -> Backtest:
     """Fit θ, the trend and both priors on the first `share` of each history, and predict the rest."""
     if not 0 < share < 1:
         raise InputError(f"The share of history to fit on must be between 0 and 1; found {share}.")
@@ -57,7 +58,7 @@ def backtest(sample: Histories, share: float, settings: HerdingSettings, seed: i
         )
     cut = np.maximum(1, (share * sample.lengths[items]).astype(np.int64))
     prefixes, later = sample.select(items, stop=cut), sample.select(items, start=cut)
-    model = fit_overall(prefixes, settings, seed)
+    model = fit_overall(Weighted.even(prefixes), settings)
     fit = posterior(prefixes, [model], horizon=later.lengths)
     predictions = {
         "herding": shifted(fit.future, recent_shift(fit, model.recency), sample.n_levels),

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from persuasion_core.errors import InputError
+from persuasion_core.herding.cuts import Cuts
 from persuasion_core.herding.influence import OrderEquations
 from persuasion_core.herding.model import (
     HALF_LIVES,
@@ -21,6 +22,7 @@ from persuasion_core.herding.quality import fit_quality
 from persuasion_core.herding.recency import fit_recency
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.verdict import MAX_STRENGTH_SE, judge, ramp
+from persuasion_core.herding.weighted import Weighted
 from persuasion_core.histories import Histories
 
 _SHORT_C, _LONG_C = 2.0, 1000.0
@@ -28,63 +30,63 @@ _THETA_SD = 0.5  # of an entry between categories
 _FULL_BORROWING_SE = 0.55
 _PARENT_ITEMS = 5.0
 _ENTRY_RATINGS = 5
+# A verdict needs every rating it can get, and its cuts steady it further, so it waits less for new ones.
+_ORDER_FADE = 0.2
 _BORROWS = " The fit on all categories is used instead."
 _NO_EFFECT = " Scores assume that they do not."
 _PAPER = " Scores use the paper's estimator regardless, which finds influence even in shuffled ratings."
 
 
-def fit_overall(sample: Histories, settings: HerdingSettings, seed: int = 0) -> HerdingModel:
-    """The fit on a sample of all categories, which also chooses c. Nothing is random: `seed` is unused."""
-    blank = _blank(sample.n_levels)
-    if len(sample) == 0:
+def fit_overall(sample: Weighted, settings: HerdingSettings) -> HerdingModel:
+    """The fit on a sample of all categories, which also chooses c."""
+    blank = _blank(sample.histories.n_levels)
+    if len(sample.histories) == 0:
         return replace(blank, c=None) if settings.estimator == "paper" else blank
     return _fit(sample, blank, settings, is_overall=True)
 
 
-def fit_category(
-    sample: Histories, overall: HerdingModel, settings: HerdingSettings, seed: int = 0
-) -> HerdingModel:
+def fit_category(sample: Weighted, overall: HerdingModel, settings: HerdingSettings) -> HerdingModel:
     """One category's fit, shrunk toward `overall`. The verdict and the strengths rest on its own ratings."""
-    if sample.n_levels != overall.n_levels:
+    if sample.histories.n_levels != overall.n_levels:
         raise InputError(
-            f"The sample has {sample.n_levels} levels, but the overall fit has {overall.n_levels}."
+            f"The sample has {sample.histories.n_levels} levels, but the overall fit has {overall.n_levels}."
         )
     return _fit(sample, overall, settings, is_overall=False)
 
 
 def _fit(
-    sample: Histories, parent: HerdingModel, settings: HerdingSettings, is_overall: bool
+    weighted: Weighted, parent: HerdingModel, settings: HerdingSettings, is_overall: bool
 ) -> HerdingModel:
-    counts = sample.counts()
+    sample, counts = weighted.histories, weighted.counts()
     totals = counts.sum(axis=0) + sample.n_levels * parent.mean_mix
     model = replace(
         parent, mean_mix=totals / totals.sum(), sample_items=len(sample), sample_ratings=len(sample.levels)
     )
-    model = _fit_order(sample, model, parent, settings, is_overall)
+    model = _fit_order(replace(weighted, fade=_ORDER_FADE), model, parent, settings, is_overall)
     if len(sample) == 0:
         return replace(model, c=parent.c)
-    model = _fit_bayes(counts.astype(np.float64), model, parent)
+    model = _fit_bayes(sample.counts().astype(np.float64), model, parent)
     if settings.estimator == "paper":
         return _with_paper_theta(sample, model, settings)
     # Starting from the items' mean mix saves passes.
-    start = np.log((counts / sample.lengths[:, None]).sum(axis=0) + _PARENT_ITEMS * parent.mean_mix)
-    model = fit_quality(sample, replace(model, prior_mean=start - start.mean()), parent)
+    start = np.log((counts / weighted.lengths[:, None]).sum(axis=0) + _PARENT_ITEMS * parent.mean_mix)
+    model = fit_quality(weighted, replace(model, prior_mean=start - start.mean()), parent)
     return fit_recency(sample, model, parent)
 
 
 def _fit_order(
-    sample: Histories, model: HerdingModel, parent: HerdingModel, settings: HerdingSettings, is_overall: bool
+    sample: Weighted, model: HerdingModel, parent: HerdingModel, settings: HerdingSettings, is_overall: bool
 ) -> HerdingModel:
     """θ both ways in time, the verdict, and the part of θ that it supports."""
-    long_items = sample.select(sample.lengths >= settings.min_ratings)
+    long_items = sample.select(sample.lengths > settings.min_ratings - 1)
     # An item fades in over its first few ratings past the minimum, so its arrival does not jolt the fit.
     entered = np.minimum((long_items.lengths - settings.min_ratings + 1) / _ENTRY_RATINGS, 1)
-    equations = partial(
-        OrderEquations, long_items, model.mean_mix, weights=entered * item_weights(long_items.lengths)
-    )
+    weights = long_items.items * entered * item_weights(long_items.lengths)
+    cuts = Cuts.weighted(long_items)
+    equations = partial(OrderEquations, long_items.histories, model.mean_mix, cuts=cuts, weights=weights)
     c = settings.c if is_overall else parent.c or settings.c
     c, forward = _choose_c(equations) if c is None else (c, equations(c))
-    backward = equations(c, backward=True)
+    backward = equations(c, backward=True, cuts=None)
     ahead, behind = forward.influence(), backward.influence()
     finding = judge(long_items, model.mean_mix, c, forward, ahead)
 
@@ -106,9 +108,9 @@ def _fit_order(
         theta_reversed=theta_reversed,
         theta_supported=supported,
         herding_strength=strength(theta),
-        herding_strength_se=ahead.strength_se if len(long_items) else None,
+        herding_strength_se=ahead.strength_se if len(weights) else None,
         herding_strength_reversed=strength(theta_reversed),
-        herding_strength_reversed_se=behind.strength_se if len(long_items) else None,
+        herding_strength_reversed_se=behind.strength_se if len(weights) else None,
         herding_share=share,
         verdict=finding.verdict,
         verdict_sentence=finding.sentence + ("" if not borrowing else _NO_EFFECT if is_overall else _BORROWS),

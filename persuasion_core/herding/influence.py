@@ -11,8 +11,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from persuasion_core.herding.cuts import Cuts
 from persuasion_core.herding.model import Floats, centred_levels
 from persuasion_core.herding.moments import N_EXTRA, mean_moments
 from persuasion_core.histories import Histories
@@ -51,8 +51,7 @@ class Influence(NamedTuple):
 class OrderEquations:
     """Linear equations for [θ | nuisances], kept item by item. Every item needs three ratings or more.
 
-    Each row of `cuts` ends the histories at other lengths, and the equations are the mean over those rows.
-    `weights` says how much each item counts.
+    An item's equations are the mean over its `cuts`, and `weights` says how much each item counts.
     """
 
     def __init__(
@@ -61,11 +60,11 @@ class OrderEquations:
         mean_mix: Floats,
         c: float,
         backward: bool = False,
-        cuts: NDArray[np.int64] | None = None,
+        cuts: Cuts | None = None,
         weights: Floats | None = None,
     ) -> None:
         self.n_levels = n_levels = sample.n_levels
-        cuts, width = sample.lengths[None] if cuts is None else cuts, n_levels + N_EXTRA
+        cuts, width = Cuts.whole(sample) if cuts is None else cuts, n_levels + N_EXTRA
         self.score, self.gram, self.variance, echoing = mean_moments(sample, mean_mix, c, backward, cuts)
         self.feedback = echoing[:, None, None] * self.variance
         weights = np.ones(len(sample)) if weights is None else weights

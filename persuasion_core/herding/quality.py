@@ -1,6 +1,7 @@
 """With θ held fixed, fit the trend that a category's items share and the prior of their μ."""
 
 from dataclasses import replace
+from math import isqrt
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from persuasion_core.herding.model import (
     trend_terms,
 )
 from persuasion_core.herding.posterior import Posterior, posterior
-from persuasion_core.histories import Histories
+from persuasion_core.herding.weighted import Weighted
 
 # A fixed number, because a stopping rule would make scores jump when it changed.
 _PASSES = 5
@@ -29,20 +30,28 @@ _N_TERMS = len(TREND_SCALES)
 _TERM_CORRELATION = 0.8 ** np.abs(np.subtract.outer(range(_N_TERMS), range(_N_TERMS)))
 
 
-def fit_quality(sample: Histories, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
+def fit_quality(sample: Weighted, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
     """Fisher scoring on the Laplace approximation, from `model`, with both parts shrunk toward `parent`."""
     lengths = sample.lengths
     # A trend is common only if several items share it.
-    weights = len(sample) / (len(sample) + 20) * item_weights(lengths)
-    terms = trend_terms(np.arange(lengths.max(), dtype=np.float64))
-    sums = np.cumsum(terms, axis=0)[lengths - 1]
-    gram = np.cumsum(terms[:, :, None] * terms[:, None, :], axis=0)[lengths - 1]
-    gram -= sums[:, :, None] * sums[:, None, :] / lengths[:, None, None]
+    weights = sample.items.sum() / (sample.items.sum() + 20) * sample.items * item_weights(lengths)
+    gram, uneven = _trend_gram(lengths), 1 - sample.totals(sample.ratings**2) / lengths
     for _ in range(_PASSES):
-        fit = posterior(sample, [model], details=True)
+        fit = posterior(sample.histories, [model], details=True, weights=sample.ratings)
         stepped = _step_trend(fit, weights, gram, model, parent)
-        model = _step_prior(fit, stepped.trend - model.trend, stepped, parent)
+        model = _step_prior(fit, sample.items, uneven, stepped.trend - model.trend, stepped, parent)
     return model
+
+
+def _trend_gram(lengths: Floats) -> Floats:
+    """The centred sums of products of the trend's terms, over histories whose lengths need not be whole."""
+    position = np.arange(lengths.max() + 1)
+    terms = trend_terms(position)
+    sums = np.cumsum(terms, axis=0)
+    gram = np.cumsum(terms[:, :, None] * terms[:, None, :], axis=0)
+    gram -= sums[:, :, None] * sums[:, None, :] / (position[:, None, None] + 1)
+    whole = lengths.astype(np.int64)
+    return gram[whole - 1] + (lengths - whole)[:, None, None] * np.diff(gram, axis=0)[whole - 1]
 
 
 def _step_trend(
@@ -86,7 +95,12 @@ def _step_trend(
 
 
 def _step_prior(
-    fit: Posterior, trend_step: Floats, model: HerdingModel, parent: HerdingModel
+    fit: Posterior,
+    weights: Floats,
+    uneven: Floats,
+    trend_step: Floats,
+    model: HerdingModel,
+    parent: HerdingModel,
 ) -> HerdingModel:
     """Each item is a noisy sight of its μ. `sight` is that sight's precision, the prior's spread included."""
     size = model.n_levels - 1
@@ -97,22 +111,26 @@ def _step_prior(
     both_sides = np.kron(precision, precision)
     sight = precision.ravel() - fit.covariance @ both_sides
     pull = (fit.mu[:, :-1] - mean) @ precision
-    total_sight = sight.sum(axis=0).reshape(size, size)
+    weighted_sight = weights[:, None] * sight
+    total_sight = weighted_sight.sum(axis=0).reshape(size, size)
 
     # What the trend has just taken over, μ gives up.
     moved = np.einsum(
-        "jkt,kt->j", (sight.T @ fit.age).reshape(size, size, -1), trend_step[:-1] - trend_step[-1]
+        "jkt,kt->j", (weighted_sight.T @ fit.age).reshape(size, size, -1), trend_step[:-1] - trend_step[-1]
     )
     parent_precision = np.linalg.inv(parent_covariance)
     mean_covariance = np.linalg.inv(total_sight + parent_precision)
-    mean_step = mean_covariance @ (pull.sum(axis=0) - moved + parent_precision @ (parent_mean - mean))
+    mean_step = mean_covariance @ (weights @ pull - moved + parent_precision @ (parent_mean - mean))
 
     # Aiming at the parent's spread plus the mean's own error keeps a tiny category's intervals wide.
     target = parent_covariance + mean_covariance
-    gradient = (pull.T @ pull - total_sight).ravel() + _PARENT_ITEMS * both_sides @ (
-        target - covariance
-    ).ravel()
-    information = (sight.T @ sight).reshape((size,) * 4).transpose(0, 2, 1, 3).reshape(size * size, -1)
+    gradient = ((weights * pull.T) @ pull - total_sight).ravel()
+    gradient += _PARENT_ITEMS * both_sides @ (target - covariance).ravel()
+    # Half of a rating has a quarter of its noise, not half, which would read as items being alike.
+    gradient += (
+        uneven @ weighted_sight - _products(uneven[:, None] * weighted_sight, sight) @ covariance.ravel()
+    )
+    information = _products(weighted_sight, sight)
     step = np.linalg.solve(information + _PARENT_ITEMS * both_sides, gradient).reshape(size, size)
     # No variance may move more than fourfold in a pass, which keeps the matrix positive definite.
     root = np.linalg.cholesky(covariance)
@@ -124,3 +142,9 @@ def _step_prior(
         prior_mean_se=np.sqrt(np.diag(centring @ mean_covariance @ centring.T)),
         prior_covariance=root @ root.T,
     )
+
+
+def _products(left: Floats, right: Floats) -> Floats:
+    """The sum over rows of the Kronecker products of two flattened square matrices."""
+    size = isqrt(left.shape[1])
+    return (left.T @ right).reshape((size,) * 4).transpose(0, 2, 1, 3).reshape(size * size, -1)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from persuasion_core.herding.cuts import Cuts
 from persuasion_core.herding.influence import Estimate, Influence, OrderEquations, weighted_sum
 from persuasion_core.herding.model import Floats, Verdict, strength
-from persuasion_core.histories import Histories
+from persuasion_core.herding.weighted import Weighted
 
 MAX_STRENGTH_SE = 0.4
 # An effect under the first size is ignored. `none` needs data that rule out one of the second.
@@ -20,10 +21,6 @@ _HERDING_PER_EXCESS, _EXCESS_PER_DRIFT = 4 / 3, 1 / 8
 _HERDING_Z = 2.33
 # Each effect counts in full once it is this far past its start.
 _HERDING_FADE, _DRIFT_FADE = 0.1, 0.3
-# The reversed fit leans on each history's last ratings, which change every night. So the excess is a mean
-# over many cuts of each history, at lengths from this ladder. Forward, a few of them do as well.
-_LADDER = np.round(3 * 2 ** (np.arange(1280) / 32)).astype(np.int64)
-_CUTS = 25
 
 _SENTENCES: dict[Verdict, str] = {
     "herding": "Early ratings steer later ones.",
@@ -47,7 +44,7 @@ class Finding(NamedTuple):
     theta: Floats
 
 
-def judge(sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations, fit: Influence) -> Finding:
+def judge(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations, fit: Influence) -> Finding:
     """Drift looks the same with time reversed and herding does not, so the evidence is their difference."""
     tilt, rest = forward.parts()
     excess_parts = _excess(sample, mean_mix, c, forward.weights)
@@ -56,15 +53,17 @@ def judge(sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations
     needed = max(
         _MIN_EFFECT / _HERDING_PER_EXCESS, _HERDING_Z * excess.se + _EXCESS_PER_DRIFT * max(drift.value, 0)
     )
-    belief, note = ramp(excess.value, needed, needed + max(_HERDING_FADE, excess.se)), ""
+    belief, note, clear = ramp(excess.value, needed, needed + max(_HERDING_FADE, excess.se)), "", True
     if belief > 0:
-        launch, ruled_out = _launch(excess_parts[0], rest, forward.spreading())
+        launch, clear = _launch(excess_parts[0], rest, forward.spreading())
         belief *= 1 - launch
-        note = _LAUNCH if launch == 1 else "" if ruled_out else _MAYBE_LAUNCH
+        note = _LAUNCH if launch == 1 else "" if clear else _MAYBE_LAUNCH
     drifts = drift.value > _threshold(drift)
 
     verdict: Verdict = "both" if belief and drifts else "herding" if belief else "drift" if drifts else "none"
-    if verdict == "none" and not note:
+    if verdict == "none" and not clear:
+        verdict = "too_little_data"
+    elif verdict == "none" and not note:
         if strength(fit.theta) < -max(_MIN_EFFECT, 3 * fit.strength_se):
             verdict, note = "drift", _OPPOSITE
         elif max(abs(whole.value) + 2 * whole.se, abs(strength(fit.theta)) + fit.strength_se) > _CLEAR_EFFECT:
@@ -95,17 +94,17 @@ def _threshold(effect: Estimate) -> float:
     return max(_MIN_EFFECT, 2 * effect.se)
 
 
-def _excess(sample: Histories, mean_mix: Floats, c: float, weights: Floats) -> list[Estimate]:
+def _excess(sample: Weighted, mean_mix: Floats, c: float, weights: Floats) -> list[Estimate]:
     """Forward minus reversed, for each part of the strength."""
-    rung = np.searchsorted(_LADDER, sample.lengths, side="right") - 1
-    cuts = _LADDER[rung - np.arange(_CUTS)[:, None]]
-    ahead = OrderEquations(sample, mean_mix, c, cuts=cuts[2::5], weights=weights).parts()
-    behind = OrderEquations(sample, mean_mix, c, backward=True, cuts=cuts, weights=weights).parts()
+    # The reversed fit leans on each history's last ratings, so it takes many cuts. Forward, a few do as well.
+    cuts = Cuts.spread(sample)
+    ahead = OrderEquations(sample.histories, mean_mix, c, cuts=cuts.coarse(), weights=weights).parts()
+    behind = OrderEquations(sample.histories, mean_mix, c, backward=True, cuts=cuts, weights=weights).parts()
     return [weighted_sum((1, -1), part) for part in zip(ahead, behind, strict=True)]
 
 
 def _launch(excess: Estimate, rest: Estimate, spreading: Estimate) -> tuple[float, bool]:
-    """How surely, from 0 to 1, an excess comes from a launch audience; and whether that is ruled out.
+    """How surely, from 0 to 1, an excess comes from a launch audience; and whether that is clear.
 
     A launch audience moves an item's first ratings up or down together. Herding leaves two more marks: each
     level invites itself, and good and poor items spread apart by as much as the excess implies.
@@ -117,5 +116,7 @@ def _launch(excess: Estimate, rest: Estimate, spreading: Estimate) -> tuple[floa
         ramp(shortfall.value / shortfall.se, 0.0, 1.0),
         ramp(shortfall.value / max(excess.value, excess.se), 0.05, 0.2),
     )
+    if min(signs) == 1:
+        return 1.0, shortfall.value > 2 * shortfall.se
     lasting = weighted_sum((1, -0.6), (spreading, excess))
     return min(signs), copied > 3.5 or lasting.value > 2 * lasting.se

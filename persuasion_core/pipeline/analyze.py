@@ -133,14 +133,12 @@ def _tables(
     sequencer = Sequencer(
         reading, slots, slots, pa.array([_NAME]), slices // buckets, window(settings), settings.seed
     )
-    ordered = (
-        parsed.only("rows").group(sequencer, buckets, slices).only("histories", "counts", "sizes").keep()
-    )
+    ordered = parsed.only("rows").group(sequencer, buckets, slices)
+    ordered = ordered.only("histories", "candidates", "counts", "sizes").keep()
     notes = ordered.only("counts", "sizes").collect()
     counts = count_records(reading, notes)
-    histories = ordered.only("histories")
     return (
-        fit_and_score(histories, notes, buckets, engine.cores, reading.scale, settings, Clock()),
+        fit_and_score(ordered, notes, buckets, engine.cores, reading.scale, settings, Clock()),
         counts,
         reading,
     )

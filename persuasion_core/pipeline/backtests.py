@@ -53,7 +53,7 @@ def backtest_lake(lake: Lake, category: str | None = None, shares: Sequence[floa
     sample = _sample(lake, category, settings)
 
     def errors_at(share: float) -> dict[str, float]:
-        result = backtest(sample, share, settings.herding, settings.seed)
+        result = backtest(sample, share, settings.herding)
         cascade = predict_later_mean(result.prefixes, result.later.lengths, settings.cascade)
         errors = {
             name: step * result.rmse(predicted)

@@ -57,21 +57,20 @@ class Run:
     def execute(self, plan: Plan) -> Commit:
         """Write every table under `runs/<id>/`, and check them."""
         store, settings, folder = self._store(), self.settings, f"runs/{self.run_id}"
-        previous = None if self.as_of else self.parent
+        previous, shelf = None if self.as_of else self.parent, store.shelf(f"{folder}/scratch")
         with self.clock.stage("reading"):
             read = read_sources(plan.sources, self.parent, self.run_id, self.log, store, self.engine)
             tallies = [Tally.from_json(entry.tally) for entry in read.inputs]
             reading = review(plan.sources, tallies, settings.input, settings.scale)
         with self.clock.stage("ordering"):
             buckets = bucket_count(sum(tally.rows for tally in tallies), self.engine.cores)
-            ordered = store.write(self._order(read, reading, buckets, store), folder).keep()
+            ordered = store.write(self._order(read, reading, buckets, store).map(shelf.put), folder).keep()
             notes = ordered.only("counts", "sizes", "written").collect()
             counts = count_records(reading, notes)
             if previous and not self.allow_size_change:
                 check_size(previous.counts.kept, counts.kept)
-        histories, shelf = ordered.only("histories"), store.shelf(f"{folder}/scratch")
         tables = fit_and_score(
-            histories, notes, buckets, self.engine.cores, reading.scale, settings, self.clock, shelf
+            ordered, notes, buckets, self.engine.cores, reading.scale, settings, self.clock, shelf
         )
         with self.clock.stage("writing"):
             notes += store.write(tables.items, folder).collect()

@@ -18,6 +18,7 @@ from persuasion_core.pipeline import labels
 from persuasion_core.pipeline.blocks import item_hashes
 from persuasion_core.pipeline.columns import ragged
 from persuasion_core.pipeline.flow import Packet
+from persuasion_core.pipeline.sample import candidates, sizes_of
 
 NEVER = 2**63 - 1
 
@@ -26,7 +27,8 @@ NEVER = 2**63 - 1
 class Sequencer:
     """A step that takes all blocks of one bucket.
 
-    It yields `histories` for the models, the tables `sequences` and `rejects`, and `counts` and `sizes`.
+    It yields `histories` to score, `candidates` for the samples with their `sizes`, the tables `sequences`
+    and `rejects`, and `counts`.
     """
 
     reading: Reading
@@ -102,11 +104,10 @@ class Sequencer:
             "last_time": pa.array(times[offsets[1:] - 1], TIME),
             "levels": ragged(levels, offsets),
         }
-        yield Packet("histories", bucket, pa.table(items | details))
-        sizes = pa.table({"category": items["category"], "windowed": np.minimum(lengths[rated], self.window)})
-        yield Packet(
-            "sizes", bucket, sizes.group_by("category", use_threads=False).aggregate([("windowed", "sum")])
-        )
+        yield Packet("histories", bucket, histories := pa.table(items | details))
+        offered = candidates(histories, lengths[rated], levels, times, self.window)
+        yield Packet("candidates", bucket, offered)
+        yield Packet("sizes", bucket, sizes_of(offered))
 
 
 def _batch_of(block: pa.Table) -> str:

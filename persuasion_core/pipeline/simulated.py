@@ -85,12 +85,16 @@ def _draw(
     return histories, {name: as_column(values) for name, values in truth.items()}
 
 
-def _rows(histories: Histories, ids: pa.Array, category: str, random: np.random.Generator) -> pa.Table:
-    """No two ratings of an item share a second, so that the simulated order can be read back."""
+def staggered_times(histories: Histories, random: np.random.Generator) -> NDArray[np.int64]:
+    """Lives of one to five years. No two of an item's ratings share a second, so their order can be read."""
     item = np.repeat(np.arange(len(histories)), histories.lengths)
     position = np.arange(len(item)) - histories.offsets[item]
     pause = np.maximum(1, random.integers(_YEAR, 5 * _YEAR, len(histories)) // histories.lengths)
-    time = (_FIRST_SECOND + random.integers(0, 4 * _YEAR, len(histories)))[item] + position * pause[item]
+    return (_FIRST_SECOND + random.integers(0, 4 * _YEAR, len(histories)))[item] + position * pause[item]
+
+
+def _rows(histories: Histories, ids: pa.Array, category: str, random: np.random.Generator) -> pa.Table:
+    item, time = np.repeat(np.arange(len(histories)), histories.lengths), staggered_times(histories, random)
     order = random.permutation(len(item))
     columns = [
         ids.take(item[order]),

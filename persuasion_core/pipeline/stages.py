@@ -48,7 +48,7 @@ def count_records(reading: Reading, packets: Sequence[Packet]) -> Counts:
 
 
 def fit_and_score(
-    histories: Flow,
+    ordered: Flow,
     notes: Sequence[Packet],
     buckets: int,
     cores: int,
@@ -60,12 +60,12 @@ def fit_and_score(
     """Fit each category on its sample, then both models to every item, a bucket of items at a time."""
     with clock.stage("fitting"):
         sampler = Sampler.of(gathered(notes, "sizes"), settings, scale.levels)
-        fits = fit_categories(histories, sampler, cores)
+        fits = fit_categories(ordered.only("candidates").map(shelf.take), sampler, cores)
     with clock.stage("scoring"):
         groups = min(len(fits), buckets, cores)
         herding, cascade = [fit.herding for fit in fits], [fit.cascade for fit in fits]
         scorer = Scorer(sampler.categories, herding, cascade, scale, settings, groups)
-        scored = histories.group(scorer, buckets).map(shelf.put).keep()
+        scored = ordered.only("histories").group(scorer, buckets).map(shelf.put).keep()
         summaries = scored.only("tallies").group(partial(summarise, scale=scale), groups).collect()
         categories, curves, ranker = assemble(summaries, sampler.categories, fits, scale)
     return Tables(

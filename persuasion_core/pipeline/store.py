@@ -30,7 +30,7 @@ class Staged(NamedTuple):
 
 
 class Shelf(NamedTuple):
-    """Steps that put `scored` packets aside while the ranks are found, and take them back."""
+    """Steps that put `candidates` and `scored` packets aside until a later stage, and take them back."""
 
     put: Step
     take: Step
@@ -57,7 +57,7 @@ class Store(Protocol):
         """Apply `step` to parts of a table."""
 
     def shelf(self, folder: str) -> Shelf:
-        """A place for scored items, which may use `folder` until the caller deletes it."""
+        """A place for the largest packets, which may use `folder` until the caller deletes it."""
 
 
 def receipt(table: str, rows: int, path: str = "", size: int = 0) -> Packet:
@@ -138,19 +138,19 @@ class DiskStore:
 
     def shelf(self, folder: str) -> Shelf:
         # These are a run's largest packets, and the JVM would copy each of them a dozen times.
-        pattern = f"{self.root}/{folder}/part-"
+        pattern = f"{self.root}/{folder}/part"
 
         def put(packets: Iterable[Packet]) -> Iterator[Packet]:
             for (kind, key), alike in groupby(packets, key=lambda packet: packet[:2]):
-                if kind == "scored":
-                    write_local(f"{pattern}{key}", encode(gathered(alike, kind)))
+                if kind in ("candidates", "scored"):
+                    write_local(f"{pattern}-{kind}-{key}", encode(gathered(alike, kind)))
                     yield Packet(kind, key, pa.table({}))
                 else:
                     yield from alike
 
         def take(packets: Iterable[Packet]) -> Iterator[Packet]:
             for kind, key, _ in packets:
-                yield Packet(kind, key, decode(Path(f"{pattern}{key}").read_bytes()))
+                yield Packet(kind, key, decode(Path(f"{pattern}-{kind}-{key}").read_bytes()))
 
         return Shelf(put, take)
 

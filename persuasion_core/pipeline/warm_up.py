@@ -13,10 +13,11 @@ def warm_up(settings: Settings) -> None:
     from persuasion_core.herding import category as herding
     from persuasion_core.herding import curves
     from persuasion_core.herding import items as herding_items
+    from persuasion_core.herding.weighted import Weighted
 
     sample = Histories.of(np.random.default_rng(0).integers(1, 6, (40, 70)))
     category = np.zeros(len(sample), np.int64)
-    herding_model = herding.fit_overall(sample, settings.herding, 0)
+    herding_model = herding.fit_overall(Weighted.even(sample), settings.herding)
     cascade_model = cascade.fit_overall(sample, settings.cascade, 0)
     curves.sample_curves(sample, 0)
     herding_items.score_items(sample, category, [herding_model], settings.herding)

@@ -1,15 +1,14 @@
 import pytest
 
-from persuasion_core.herding.category import fit_overall
-from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import world
+from tests.herding.fitting import fitted
 
 
 @pytest.fixture(scope="session")
 def herding_model():
-    return fit_overall(world("herding", 100).histories, HerdingSettings())
+    return fitted(world("herding", 100).histories)
 
 
 @pytest.fixture(scope="session")
 def drift_model():
-    return fit_overall(world("drift", 100).histories, HerdingSettings())
+    return fitted(world("drift", 100).histories)

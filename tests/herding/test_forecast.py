@@ -3,14 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.herding_calibration import SETTINGS, scores_of
 from persuasion_core.errors import InputError
 from persuasion_core.herding.backtest import backtest
-from persuasion_core.herding.category import fit_overall
 from persuasion_core.herding.forecast import NEGLIGIBLE_LIFT, forecast
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import world
 from persuasion_core.histories import Histories
+from tests.herding.fitting import SETTINGS, fitted, scores_of
 
 RATINGS = [3, 4, 2, 5, 3, 1, 4, 4, 3, 2] * 6
 
@@ -68,7 +67,7 @@ def test_an_injection_that_changes_nothing_lasts_no_time(drift_model):
 
 def test_the_papers_estimator_forecasts_too():
     settings = HerdingSettings(estimator="paper")
-    result = forecast(RATINGS, fit_overall(world("raw_counts", 100, 100).histories, settings), 50, (50, 5))
+    result = forecast(RATINGS, fitted(world("raw_counts", 100, 100).histories, settings), 50, (50, 5))
     assert result.what_if.influence[-1] != 0
     assert 1 < result.new_ratings.low[-1] < result.new_ratings.high[-1] < 5
 

@@ -3,6 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from persuasion_core.herding.cuts import Cuts
 from persuasion_core.herding.influence import OrderEquations
 from persuasion_core.herding.model import item_weights, strength, trend_terms
 from persuasion_core.herding.simulate import simulate, typical_lengths, typical_mu, world
@@ -38,10 +39,12 @@ def test_the_equations_average_to_zero_over_all_orders(c, backward):
 def test_several_cuts_give_the_mean_of_each_ones_equations(backward):
     histories, items = world("herding", 100, 6).histories, np.arange(6)
     cuts = histories.lengths - np.array([[0], [3], [20]])
-    together = OrderEquations(histories, MIX, 2.0, backward, cuts)
+    shares = np.tile([0.5, 0.3, 0.2], 6)
+    mixture = Cuts(np.repeat(items, 3), cuts.T.ravel(), shares, shares)
+    together = OrderEquations(histories, MIX, 2.0, backward, mixture)
     apart = [OrderEquations(histories.select(items, stop=cut), MIX, 2.0, backward) for cut in cuts]
     for name in ("score", "gram", "variance"):
-        expected = np.mean([getattr(each, name) for each in apart], axis=0)
+        expected = np.average([getattr(each, name) for each in apart], axis=0, weights=shares[:3])
         np.testing.assert_allclose(getattr(together, name), expected, atol=1e-10)
 
 

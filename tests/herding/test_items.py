@@ -11,13 +11,9 @@ from persuasion_core.herding.model import softmax, trend_terms
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import world
 from persuasion_core.histories import Histories
+from tests.herding.fitting import SETTINGS, scores_of
 
-SETTINGS = HerdingSettings()
 VALUES = np.arange(1, 6)
-
-
-def scores_of(histories, model):
-    return score_items(histories, np.zeros(len(histories), int), [model], SETTINGS)
 
 
 def naive_scores(ratings, model):

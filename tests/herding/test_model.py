@@ -7,15 +7,15 @@ from dataclasses import FrozenInstanceError, fields
 import numpy as np
 import pytest
 
-from persuasion_core.herding.category import fit_overall
 from persuasion_core.herding.model import HerdingModel, strength
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import typical_theta, world
+from tests.herding.fitting import fitted
 
 
 @pytest.mark.parametrize("estimator", ["default", "paper"])
 def test_json_and_pickle_round_trip_exactly(estimator):
-    model = fit_overall(world("herding", 100, 200).histories, HerdingSettings(estimator=estimator))
+    model = fitted(world("herding", 100, 200).histories, HerdingSettings(estimator=estimator))
     text = model.to_json()
     json.loads(text, parse_constant=pytest.fail)
     for copy in (HerdingModel.from_json(text), pickle.loads(pickle.dumps(model))):

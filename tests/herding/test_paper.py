@@ -3,13 +3,13 @@ import pytest
 
 from benchmarks.herding_kernels import RIDGE, design, objective, regression
 from benchmarks.real_data import real_histories
-from persuasion_core.herding.category import fit_overall
 from persuasion_core.herding.items import score_items
 from persuasion_core.herding.model import softmax, strength
 from persuasion_core.herding.paper import fit_paper
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import simulate, typical_mu, typical_theta, world
 from persuasion_core.histories import Histories
+from tests.herding.fitting import fitted
 
 PAPER = HerdingSettings(estimator="paper")
 
@@ -42,16 +42,14 @@ def test_strong_herding_is_recovered_from_long_histories():
 
 def test_scoring_finds_the_joint_fits_mu():
     histories = world("raw_counts", 100, 200).histories
-    scores = score_items(histories, np.zeros(200, int), [fit_overall(histories, PAPER)], PAPER)
+    scores = score_items(histories, np.zeros(200, int), [fitted(histories, PAPER)], PAPER)
     expected = softmax(fit_paper(histories, RIDGE).mu) @ np.arange(1, 6)
     np.testing.assert_allclose(scores["intrinsic_score"], expected, atol=0.002)
 
 
 @pytest.mark.usefixtures("data_dir")
 def test_it_finds_the_same_influence_in_shuffled_ratings():
-    real, shuffled = (
-        fit_overall(real_histories("tripadvisor", 100, mixed), PAPER) for mixed in (False, True)
-    )
+    real, shuffled = (fitted(real_histories("tripadvisor", 100, mixed), PAPER) for mixed in (False, True))
     assert real.herding_strength == pytest.approx(-2.4, abs=0.3)
     assert shuffled.herding_strength == pytest.approx(-2.4, abs=0.3)
     assert (real.verdict, shuffled.verdict) == ("drift", "none")

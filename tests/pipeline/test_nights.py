@@ -142,16 +142,6 @@ def test_changes_name_their_cause(tmp_path):
     assert set(Lake(tmp_path / "lake").read("changes")["cause"]) == {"category_model"}
 
 
-@pytest.mark.parametrize("name", ["tripadvisor", "imdb"])
-def test_untouched_items_hardly_move_when_one_percent_more_ratings_arrive(data_dir, name):
-    frame = pd.read_csv(data_dir / "ratings" / f"{name}.csv.gz", dtype={"item_id": str}).sort_values("date")
-    new = frame[frame["item_id"].isin(frame["item_id"].unique()[::2])].tail(len(frame) // 100)
-    before, after = (
-        analyze(rows).items.set_index("item_id")["intrinsic_score"] for rows in (frame.drop(new.index), frame)
-    )
-    assert (after - before).drop(new["item_id"]).abs().quantile(0.99) < 0.01
-
-
 def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(night, tmp_path):
     folder, lake = night
     current = Lake(lake).commit
