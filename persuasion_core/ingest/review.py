@@ -101,11 +101,6 @@ def settle(
     return level, time
 
 
-def late_rejects(reading: Reading) -> tuple[LateReject, ...]:
-    """(source index, reason, value, count) for the rows that `settle` refuses."""
-    return reading.late
-
-
 def _late(
     at: int, source: Source, tally: Tally, grading: Grading, day_first: bool, zero: str | None
 ) -> list[LateReject]:

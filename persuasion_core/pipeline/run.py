@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from persuasion_core.environment import versions
 from persuasion_core.errors import PersuasionError
-from persuasion_core.ingest.review import Reading, late_rejects, review
+from persuasion_core.ingest.review import Reading, review
 from persuasion_core.ingest.source import Plan
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.lake.commit import Commit, Counts, Input
@@ -117,7 +117,7 @@ class Run:
             cutoff=((self.as_of - date(1970, 1, 1)).days + 1) * _DAY if self.as_of else NEVER,
         )
         flow = store.buckets([path for files in read.staged.values() for path in files], sequencer, buckets)
-        if late := list(late_rejects(reading)):
+        if late := reading.late:
             flow = flow.union(self.engine.spread(partial(_late_rejects, late=late, names=names), 1))
         return flow
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from persuasion_core.ingest.local import read_local
 from persuasion_core.ingest.parse import parse_batches
 from persuasion_core.ingest.plan import plan_inputs, table_source
-from persuasion_core.ingest.review import Reading, late_rejects, review, settle
+from persuasion_core.ingest.review import Reading, review, settle
 from persuasion_core.ingest.rows import METADATA, ROWS
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
 from persuasion_core.ingest.source import Plan
@@ -99,8 +99,8 @@ def _reviewed(plan, parsed, settings, scale):
     rows["rating"] = reading.scale.values[level]
     rated = [parts for source, parts in zip(plan.sources, parsed, strict=True) if source.role == "ratings"]
     rejects = [tuple(row.values()) for parts in rated for part in parts for row in part.rejects.to_pylist()]
-    assert sum(count for *_, count in late_rejects(reading)) == (level < 0).sum()
-    rejects += [(reason, value) for _, reason, value, count in late_rejects(reading) for _ in range(count)]
+    assert sum(count for *_, count in reading.late) == (level < 0).sum()
+    rejects += [(reason, value) for _, reason, value, count in reading.late for _ in range(count)]
     rows = rows[(level >= 0) & pd.Series(reading.used).to_numpy()[rows.source]]
     assert len(rejects) == reading.rejected.total()
     assert reading.records == len(rows) + reading.copied + len(rejects)
