@@ -219,6 +219,7 @@ NAMES = tuple(sorted({declared.name for declared in FORMATS.values()} - {"table"
 # Files that come with a dump, or with any export, and hold no ratings.
 SIDE_FILES = {
     "a marker or hidden file": r"[_.].*|~\$.*|thumbs\.db|desktop\.ini|success|.*\.(tmp|done|ok|lock)",
+    "a backup or partial download": r".*(~|\.(bak|orig|sw[op]|(file)?part|partial|(cr)?download))|#.*#",
     "a checksum": r".*\.(crc|md5|sha\d*)(sum)?|(md5|sha\d*|check)sums?(\.txt)?|hashes\.txt",
     "documentation": r"(read_?me|licen[cs]e|citation|changelog)([._-]\w+)?(\.txt)?|.*\.(md|pdf|html?|rst)",
     "a side file of MovieLens": r"(tags|links|genome-scores|genome-tags)\.csv|(tags|users)\.dat"

@@ -40,6 +40,14 @@ def test_side_files_are_skipped_and_listed(tmp_path):
         assert sorted(dict(found.skipped)) == sorted([*side, "empty.csv"])
 
 
+@pytest.mark.parametrize("ending", ["~", ".bak", ".orig", ".swp", ".part", ".gz.part", ".crdownload"])
+def test_backups_and_partial_downloads_are_read_only_by_name(tmp_path, ending):
+    ratings_file(tmp_path / "r.csv", [5])
+    backup = ratings_file(tmp_path / f"r.csv{ending}", [5, 4])
+    assert plan(tmp_path).skipped == ((backup.name, "a backup or partial download"),)
+    assert len(plan(tmp_path, backup).sources) == 2
+
+
 def test_a_file_given_by_name_is_read_if_it_can_be(tmp_path):
     found = plan(ratings_file(tmp_path / "_export.csv", [5]), write(tmp_path / "README", "Hello"))
     assert [source.name for source in found.sources] == ["_export.csv"]
