@@ -12,6 +12,7 @@ from persuasion_core.ingest import rows, strings, tally
 from persuasion_core.ingest.dates import NO_TIME, SECOND, read_day_first
 from persuasion_core.ingest.fingerprint import fingerprint, mix
 from persuasion_core.ingest.formats import FORMATS
+from persuasion_core.ingest.keys import Keys, read_keys
 from persuasion_core.ingest.ratings import read_ratings
 from persuasion_core.ingest.rows import Parsed, Records
 from persuasion_core.ingest.source import Source
@@ -21,13 +22,6 @@ from persuasion_core.ingest.times import EARLIEST_SECONDS, read_times
 MAX_ID_BYTES = 1000
 MAX_LABEL_CHARACTERS = 300
 
-# Names that many reviewers share.
-PLACEHOLDERS = (
-    *strings.MISSING,
-    *("anonymous", "anon", "anonym", "anonyme", "anonymous user", "unknown", "guest", "user", "-1"),
-    *("customer", "a customer", "amazon customer", "kindle customer", "verified buyer", "verified customer"),
-    *("a tripadvisor member", "lass=", "a google user", "deleted", "[deleted]", "deleted user"),
-)
 _NO_ITEM = ("", "null", "nan", "n/a", "#n/a", "<na>", "\\n")
 # Shorter texts, such as "Great", are written anew for different products.
 _DISTINCTIVE_BYTES = 50
@@ -52,7 +46,8 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
         ("item id in another encoding", strings.undecodable(item), item),
     ]
     columns = {"item_id": item.view(pa.string())}
-    columns |= _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, salt)
+    keys = read_keys(source, fields, salt)
+    columns |= _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, keys)
     keep, rejects = _refuse(faults, records.refused)
     table = pa.table(columns)
     # Labels are encoded after the filter, or their dictionaries would keep the text of refused rows.
@@ -88,7 +83,7 @@ def _item_rows(count: int) -> dict[str, NDArray]:
 
 
 def _rating_rows(
-    source: Source, fields: dict[str, pa.Array], faults: list[Fault], salt: bytes
+    source: Source, fields: dict[str, pa.Array], faults: list[Fault], keys: Keys
 ) -> dict[str, NDArray]:
     layout = source.layout
     distinct, which = read_ratings(fields["rating"], FORMATS[layout.declaration].unrated)
@@ -105,19 +100,14 @@ def _rating_rows(
     if timeless.any():
         missing = strings.among(strings.as_bytes(fields["time"]), (*strings.MISSING, "nat"))
         faults += [("no time", missing, None), ("time not understood", timeless, fields["time"])]
-    key, version = np.zeros(len(value), np.uint64), time
-    if "user" in fields:
-        user = strings.as_bytes(fields["user"])
-        key = fingerprint(user, salt)
-        key[strings.among(user, PLACEHOLDERS)] = 0
+    key, version = keys.get("user", np.zeros(len(value), np.uint64)), time
     if "version" in fields:
         edited, order = read_times(fields["version"], layout.small_times)
         known = edited != NO_TIME
         version = np.where(known, read_day_first(edited, order, known & layout.versions_day_first), time)
-    if "review_id" in fields:
-        review_id = strings.as_bytes(fields["review_id"])
-        identified = ~strings.among(review_id, strings.MISSING)
-        key = np.where(identified, fingerprint(review_id, salt + b"review"), key)
+    if "review_id" in keys:
+        identified = keys["review_id"] != 0
+        key = np.where(identified, keys["review_id"], key)
         flags = flags | identified * np.uint8(rows.HAS_REVIEW_ID)
     if layout.weak_category:
         flags = flags | np.uint8(rows.WEAK_CATEGORY)

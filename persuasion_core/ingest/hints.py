@@ -9,6 +9,9 @@ from persuasion_core.ingest.sniff import Head
 from persuasion_core.ingest.source import SmallTimes
 from persuasion_core.ingest.times import EARLIEST_SECONDS
 
+# What a spreadsheet makes of a long number.
+ROUNDED = r"\d[.,]\d+E\+\d\d"
+
 
 def texts(head: Head, position: int | None) -> list[str]:
     """A column's first values that are not missing, or none if there is no such column."""
@@ -18,6 +21,11 @@ def texts(head: Head, position: int | None) -> list[str]:
 def all_match(pattern: str, values: list[str]) -> bool:
     """Whether there are values, and each has this form."""
     return bool(values) and all(re.fullmatch(pattern, value) for value in values)
+
+
+def whole_numbers(values: list[str]) -> list[int]:
+    """The values as numbers, if all are whole ones."""
+    return [int(value.removesuffix(".0")) for value in values] if all_match(r"\d{1,18}(\.0)?", values) else []
 
 
 def json_type(head: Head, position: int) -> str:

@@ -149,7 +149,7 @@ def _refined(head: Head, found: Positions, declared: Format, settings: InputSett
 
 def _layout(name: str, head: Head, found: Positions, settings: InputSettings) -> Layout:
     items, times, versions = (hints.texts(head, found.get(role)) for role in ("item", "time", "version"))
-    if rounded := [item for item in items if "E+" in item and hints.all_match(r"\d[.,]\d+E\+\d\d", [item])]:
+    if rounded := [item for item in items if "E+" in item and hints.all_match(hints.ROUNDED, [item])]:
         raise InputError(
             f"{name}: a spreadsheet has rounded its item ids, as in {rounded[0]!r}, so different items would "
             "merge. Export it again with that column formatted as text."
@@ -162,6 +162,7 @@ def _layout(name: str, head: Head, found: Positions, settings: InputSettings) ->
         },
         ignored=tuple(role for role in columns.SETTABLE if getattr(settings, role) == "none"),
         decimal_ids=head.dialect.syntax == "delimited" and hints.all_match(r"\d+\.0", items),
+        ids_from_zero=hints.whole_numbers(hints.texts(head, found.get("review_id"))[:3]) == [0, 1, 2],
         small_times="seconds" if typed else hints.small_times(times),
         versions_day_first=bool(versions) and hints.day_first(times + versions, settings.day_first),
         max_record_bytes=settings.max_record_mb << 20,

@@ -44,6 +44,7 @@ class Layout:
     ignored: tuple[str, ...] = ()  # roles that the user set to `none`
     weak_category: bool = False  # the constant category comes from the file's name
     decimal_ids: bool = False  # item ids were saved as floats, as in 7003.0
+    ids_from_zero: bool = False  # review ids run 0, 1, 2, so 0 is no placeholder
     small_times: SmallTimes = "seconds"  # what a number too small for a Unix time means
     versions_day_first: bool = False  # from the head, since edit times are staged as final
     max_record_bytes: int = 16 * 2**20
