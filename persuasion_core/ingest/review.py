@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import rows
+from persuasion_core.ingest.copies import originals
 from persuasion_core.ingest.dates import read_day_first
 from persuasion_core.ingest.notes import notes
 from persuasion_core.ingest.scales import Grading, decide_scale
@@ -61,7 +62,7 @@ def review(
     rejected = [Counter(tally.rejected) for tally in tallies]
     examples = [dict(tally.examples) for tally in tallies]
     _check_damage(sources, tallies, rejected, examples, input_settings)
-    used = _originals(sources, tallies)
+    used = originals(sources, tallies)
     voters = [at for at in ratings if used[at] and tallies[at].rows]
     grading = decide_scale([sources[at] for at in voters], [tallies[at] for at in voters], scale_settings)
     day_first = _date_orders(sources, tallies, input_settings)
@@ -126,29 +127,6 @@ def _late(
                 value, order
             ]
     return [(at, reason, shown, count) for (reason, shown), count in found.most_common()]
-
-
-def _originals(sources: Sequence[Source], tallies: Sequence[Tally]) -> tuple[bool, ...]:
-    """A copy has the same rows as another file. Of the two, the one with more columns is used."""
-    used = [True] * len(sources)
-    first: dict[tuple[int, int], Source] = {}
-
-    def preference(at: int) -> tuple[int, str]:
-        return -len(sources[at].layout.columns) - len(sources[at].layout.constants), sources[at].uri
-
-    for at in sorted(range(len(sources)), key=preference):
-        source, tally = sources[at], tallies[at]
-        if source.role == "ratings" and tally.rows:
-            original = first.setdefault((tally.rows, tally.digest), source)
-            folder, _, name = source.uri.rpartition("/")
-            # Small parts of one export can be equal by chance.
-            sibling = (
-                name.startswith("part-")
-                and original.uri.startswith(f"{folder}/part-")
-                and tally.rows < SIZEABLE
-            )
-            used[at] = original is source or sibling
-    return tuple(used)
 
 
 def _date_orders(

@@ -24,7 +24,8 @@ class Tally:
     values: Counter[tuple[float, int]] = field(default_factory=Counter)  # rows by rating and date order
     highest: float = float("-inf")  # the largest rating, which a full `values` may have left out
     signs: Counter[str] = field(default_factory=Counter)  # rows that show something, by name
-    digest: int = 0  # the sum of the rows' hashes
+    digest: int = 0  # the sum of the hashes of each row's item, time and rating
+    details: dict[str, int] = field(default_factory=dict)  # such sums for the ids and category, if it has any
     needs_whole_file: bool = False  # cutting this file at line ends was unsafe
     sample: tuple[tuple[int, int], ...] = ()  # the smallest (hash of a review, hash of its item)
 
@@ -43,6 +44,10 @@ class Tally:
             highest=max(self.highest, other.highest),
             signs=self.signs + other.signs,
             digest=(self.digest + other.digest) % 2**64,
+            details={
+                role: (self.details.get(role, 0) + other.details.get(role, 0)) % 2**64
+                for role in self.details | other.details
+            },
             needs_whole_file=self.needs_whole_file or other.needs_whole_file,
             sample=tuple(sorted({*self.sample, *other.sample})[:SAMPLE_SIZE]),
         )

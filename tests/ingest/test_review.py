@@ -52,3 +52,39 @@ def test_equal_rows_in_other_categories_or_small_parts_are_not_copies(tmp_path):
     for name in ("category=a/r.csv", "category=b/r.csv", "part-0.csv", "part-1.csv"):
         write(tmp_path / name, "item,rating,date", "a,5,2020-01-01")
     assert all(read(tmp_path).reading.used)
+
+
+def exported(path, rows=30, **columns):
+    """The same ratings each time, with further columns from patterns such as `u{}`."""
+    lines = (
+        ",".join([f"a,{n % 5 + 1},2020-01-01", *(value.format(n) for value in columns.values())])
+        for n in range(rows)
+    )
+    return write(path, ",".join(["item,rating,date", *columns]), *lines, "a,," + "," * len(columns))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "used"),
+    [
+        ({}, {"category": "Toys"}, (False, True)),
+        ({}, {"user": "u{}"}, (False, True)),
+        ({"user": "u{}"}, {"user": "u{}", "review_id": "r{}"}, (False, True)),
+        ({"user": "", "product_name": "Mug"}, {"category": "Toys"}, (False, True)),
+        ({"user": "u{}"}, {"user": "v{}", "category": "Toys"}, (True, True)),
+        ({"review_id": "r{}"}, {"review_id": "s{}"}, (True, True)),
+        ({"review_id": "r{}", "user": "u{}"}, {"review_id": "r{}", "category": "Toys"}, (True, True)),
+        ({"rows": 2}, {"rows": 2, "user": "u{}"}, (True, True)),
+    ],
+)
+def test_a_copy_may_lack_columns_but_not_differ_in_them(tmp_path, first, second, used):
+    paths = exported(tmp_path / "a.csv", **first), exported(tmp_path / "b.csv", **second)
+    assert read(*paths).reading.used == read(*paths, cuts=4).reading.used == used
+
+
+def test_copies_that_each_lack_a_column_stop_the_run_unless_a_third_has_both(tmp_path):
+    exported(tmp_path / "a.csv", user="u{}")
+    exported(tmp_path / "b.csv", category="Toys")
+    with pytest.raises(InputError, match=r"b\.csv: .*same ratings as a\.csv.*category.*user"):
+        read(tmp_path)
+    exported(tmp_path / "c.csv", user="u{}", category="Toys")
+    assert read(tmp_path).reading.used == (False, False, True)
