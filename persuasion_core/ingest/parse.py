@@ -14,6 +14,7 @@ from persuasion_core.ingest.files import too_long
 from persuasion_core.ingest.rows import REJECTS, ROWS, Parsed, Records
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
+from persuasion_core.ingest.times import period_starts
 
 # Work is done in blocks that stay near the processor's cache, and handed on in larger batches.
 BLOCK_BYTES, BLOCK_ROWS = 2**22, 2**17
@@ -45,6 +46,9 @@ def parse_batches(source: Source, batches: Iterable[pa.RecordBatch], salt: bytes
 def _parse_columns(source: Source, batch: pa.RecordBatch, salt: bytes) -> Parsed:
     names = batch.schema.names
     fields = {role: batch.column(names.index(column.name)) for role, column in source.layout.columns.items()}
+    for role, column in source.layout.columns.items():
+        if column.period:
+            fields[role] = period_starts(fields[role], column.period)
     try:
         return check(source, Records(fields, []), salt)
     except pa.ArrowNotImplementedError:

@@ -157,7 +157,13 @@ def _layout(name: str, head: Head, found: Positions, settings: InputSettings) ->
     typed = head.dialect.syntax == "columns" and "time" in found
     return Layout(
         columns={
-            role: Column(head.names[at], at, hints.json_type(head, at), head.paths[at] if head.paths else ())
+            role: Column(
+                head.names[at],
+                at,
+                hints.json_type(head, at),
+                head.paths[at] if head.paths else (),
+                head.periods.get(head.names[at], ""),
+            )
             for role, at in found.items()
         },
         ignored=tuple(role for role in columns.SETTABLE if getattr(settings, role) == "none"),

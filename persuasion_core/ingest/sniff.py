@@ -40,6 +40,7 @@ class Head:
     quoted_breaks: bool = False
     needs_quotes: bool = False  # the rows cannot be read with quotes as plain text
     checksum: int = 0
+    periods: dict[str, str] = field(default_factory=dict)  # the frequency of each column of pandas periods
 
 
 def sniff(name: str, text: str, settings: InputSettings) -> Head:

@@ -32,6 +32,7 @@ class Column:
     position: int
     json_type: str = "text"
     path: tuple[str, ...] = ()  # the keys that lead to it in a nested object
+    period: str = ""  # the frequency, where the values are the numbers of pandas periods
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,14 @@ def read_times(values: pa.Array, small: SmallTimes) -> Times:
     return time, flags
 
 
+def period_starts(ordinals: pa.Array, frequency: str) -> pa.Array:
+    """When each period begins. pandas stores one as its count of days, months or the like since 1970."""
+    import pandas as pd
+
+    numbers = plain(ordinals).fill_null(NO_TIME).to_numpy()
+    return pa.array(pd.arrays.PeriodArray(numbers, dtype=pd.PeriodDtype(frequency)).to_timestamp())
+
+
 def _from_numbers(numbers: NDArray, small: SmallTimes) -> NDArray[np.int64]:
     """The size of a Unix time shows its unit, since no review is older than 1973 or from after 2100."""
     if len(numbers) and numbers.dtype == np.int64:

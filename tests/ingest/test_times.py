@@ -1,6 +1,9 @@
+import subprocess
+import sys
 from datetime import UTC, date, datetime
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -107,3 +110,22 @@ def test_a_file_that_cannot_tell_follows_the_setting_or_files_like_it(tmp_path):
 def test_dates_in_the_files_rarer_order_are_rejected(tmp_path):
     result = read(dated(tmp_path / "a.csv", *["13/02/2024"] * 30, "02/13/2024"))
     assert result.rejects == [("date in the other order", "month first")]
+
+
+@pytest.mark.parametrize(("frequency", "start"), [("D", "01-30"), ("M", "01-01"), ("W", "01-28")])
+def test_a_pandas_period_is_read_as_its_start(tmp_path, frequency, start):
+    periods = pd.PeriodIndex(["2019-01-30", None], freq=frequency)
+    pd.DataFrame({"item": "a", "rating": 5, "time": periods}).to_parquet(tmp_path / "r.parquet")
+    result = read(tmp_path, max_malformed=0.5)
+    assert (result.dates, result.rejects) == ([f"2019-{start} 00:00:00"], [("no time", "")])
+
+
+def test_periods_are_seen_before_pandas_is_imported(tmp_path):
+    frame = pd.DataFrame({"item": "a", "rating": 5, "time": pd.PeriodIndex(["2019-01"], freq="M")})
+    frame.to_parquet(tmp_path / "r.parquet")
+    script = (
+        "import sys; from persuasion_core.ingest import plan, settings; from persuasion_core import storage;"
+        "found = plan.plan_inputs(sys.argv[1:], settings.InputSettings(), storage.ArrowStorage());"
+        "assert found.sources[0].layout.columns['time'].period == 'M'"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
