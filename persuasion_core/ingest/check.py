@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from persuasion_core.ingest import rows, strings
 from persuasion_core.ingest.counting import count_rows
-from persuasion_core.ingest.dates import NO_TIME, read_day_first
+from persuasion_core.ingest.dates import NO_TIME, ShortDates, read_day_first
 from persuasion_core.ingest.formats import FORMATS
 from persuasion_core.ingest.keys import Keys, read_keys
 from persuasion_core.ingest.ratings import read_ratings
@@ -44,7 +44,10 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
     ]
     columns = {"item_id": item.view(pa.string())}
     keys = read_keys(source, fields, salt)
-    columns |= _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, keys)
+    seen: ShortDates = set()
+    columns |= (
+        _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, keys, seen)
+    )
     keep, rejects = _refuse(faults, records.refused)
     table = pa.table(columns)
     # Labels are encoded after the filter, or their dictionaries would keep the text of refused rows.
@@ -61,6 +64,7 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
         rejected=Counter({reason: len(values) for reason, values in rejects.items()}),
         examples={reason: pc.min(values).as_py() for reason, values in rejects.items()},
         signs=+signs,
+        short_dates=tuple(sorted(seen)),
     )
     if source.role == "ratings" and table.num_rows:
         counts = count_rows(source, table.to_batches()[0], keys, texts.get("text"), counts)
@@ -81,7 +85,7 @@ def _item_rows(count: int) -> dict[str, NDArray]:
 
 
 def _rating_rows(
-    source: Source, fields: dict[str, pa.Array], faults: list[Fault], keys: Keys
+    source: Source, fields: dict[str, pa.Array], faults: list[Fault], keys: Keys, seen: ShortDates
 ) -> dict[str, NDArray]:
     layout = source.layout
     distinct, which = read_ratings(fields["rating"], FORMATS[layout.declaration].unrated)
@@ -89,7 +93,7 @@ def _rating_rows(
     if "clock" in fields:
         parts = (strings.as_bytes(fields[role]) for role in ("time", "clock"))
         fields = fields | {"time": pc.binary_join_element_wise(*parts, b" ")}
-    time, flags = read_times(fields["time"], layout.small_times)
+    time, flags = read_times(fields["time"], layout.small_times, seen)
     timeless = time == NO_TIME
     faults += [
         (rows.UNRATED, np.isnan(value), None),

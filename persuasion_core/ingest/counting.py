@@ -14,7 +14,7 @@ from persuasion_core.ingest.fingerprint import fingerprint, mix
 from persuasion_core.ingest.keys import Keys
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
-from persuasion_core.ingest.times import EARLIEST_SECONDS
+from persuasion_core.ingest.times import EARLIEST_SECONDS, count_hour_stamps
 
 # Shorter texts, such as "Great", are written anew for different products.
 _DISTINCTIVE_BYTES = 50
@@ -38,6 +38,7 @@ def count_rows(
     signs["month first"] = int(np.count_nonzero(only == rows.MONTH_FIRST_ONLY))
     signs["swappable"] = int(np.count_nonzero(flags & rows.SWAPPABLE))
     signs["early times"] = int(np.count_nonzero(time < EARLIEST_SECONDS * SECOND))
+    signs["hour stamps"] = count_hour_stamps(time)
     item = fingerprint(batch["item_id"], b"")
     hashes, details = mix(item, time, value.view(np.uint32)), dict(keys)
     category = batch["category"]

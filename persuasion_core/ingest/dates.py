@@ -11,6 +11,7 @@ NO_TIME = np.iinfo(np.int64).min
 SECOND, DAY = 10**6, 86_400 * 10**6
 
 Times = tuple[NDArray[np.int64], NDArray[np.uint8]]  # UTC microseconds, and the flags of `rows`
+ShortDates = set[tuple[int, int]]  # (place, number) for the three places of dates with a two-digit year
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -45,7 +46,7 @@ FORMS = tuple(
 )
 
 
-def read_dates(values: pa.Array, form: str) -> tuple[NDArray[np.bool_], Times]:
+def read_dates(values: pa.Array, form: str, seen: ShortDates) -> tuple[NDArray[np.bool_], Times]:
     """Which values have this one of `FORMS`, and their times."""
     values = pc.ascii_lower(values.view(pa.string())).view(pa.binary())
     for no_break_space in ("\u00a0", "\u202f"):
@@ -53,7 +54,15 @@ def read_dates(values: pa.Array, form: str) -> tuple[NDArray[np.bool_], Times]:
     parts = pc.extract_regex(values, form)
     matched = parts.is_valid().to_numpy(zero_copy_only=False)
     names = (field.name for field in parts.type)
-    return matched, _from_parts(dict(zip(names, parts.filter(matched).flatten(), strict=True)))
+    found = dict(zip(names, parts.filter(matched).flatten(), strict=True))
+    time, flags = _from_parts(found)
+    if (
+        "first" in found
+        and (short := (pc.binary_length(found["year"]).to_numpy() == 2) & (time != NO_TIME)).any()
+    ):
+        for place, name in enumerate(("first", "other", "year")):
+            seen.update((place, int(number)) for number in pc.unique(found[name].filter(short)).to_pylist())
+    return matched, (time, flags)
 
 
 def days_since_1970(

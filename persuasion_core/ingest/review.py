@@ -1,6 +1,6 @@
 """What only whole files can show: the scale, each file's date order, copies, and too much damage."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import rows
 from persuasion_core.ingest.copies import originals
+from persuasion_core.ingest.date_forms import date_orders, has_hour_stamps
 from persuasion_core.ingest.dates import read_day_first
 from persuasion_core.ingest.notes import notes
 from persuasion_core.ingest.scales import Grading, decide_scale
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import DAY_FIRST, MONTH_FIRST, Tally
+from persuasion_core.ingest.times import read_hour_stamps
 from persuasion_core.scale import Scale
 
 # A file with this many records stops the run if most are malformed, however large the other files are.
@@ -38,6 +40,7 @@ class Reading:
 
     grading: Grading
     day_first: tuple[bool, ...]
+    hour_stamps: tuple[bool, ...]  # the times are numbers such as 2024013123
     used: tuple[bool, ...]  # False for a copy of another file
     records: int
     rejected: Counter[str]
@@ -65,7 +68,7 @@ def review(
     used = originals(sources, tallies)
     voters = [at for at in ratings if used[at] and tallies[at].rows]
     grading = decide_scale([sources[at] for at in voters], [tallies[at] for at in voters], scale_settings)
-    day_first = _date_orders(sources, tallies, input_settings)
+    day_first = date_orders(sources, tallies, input_settings)
     # Once the user has put the lowest rating above 0, a 0 means that none was given.
     zero = rows.UNRATED if (scale_settings.low or 0) > 0 else None
     late = [r for at in ratings for r in _late(at, sources[at], tallies[at], grading, day_first[at], zero)]
@@ -76,6 +79,7 @@ def review(
     return Reading(
         grading=grading,
         day_first=day_first,
+        hour_stamps=tuple(map(has_hour_stamps, sources, tallies)),
         used=used,
         records=sum(tallies[at].records for at in ratings),
         rejected=sum((rejected[at] for at in ratings), Counter()),
@@ -92,13 +96,15 @@ def settle(
     time: NDArray[np.int64],
     flags: NDArray[np.uint8],
 ) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
-    """Each row's level from 0, or -1 if it is refused, and its time in its file's date order."""
+    """Each row's level from 0, or -1 if it is refused, and its time as its file means it."""
     level = reading.grading.levels(value)
     if np.bitwise_or.reduce(flags) & (rows.SWAPPABLE | rows.DAY_FIRST_ONLY | rows.MONTH_FIRST_ONLY):
         day_first = np.array(reading.day_first)[source_index]
         wrong = np.where(day_first, np.uint8(rows.MONTH_FIRST_ONLY), np.uint8(rows.DAY_FIRST_ONLY))
         level[flags & wrong > 0] = -1
         time = read_day_first(time, flags, day_first)
+    if any(reading.hour_stamps):
+        time = np.where(np.array(reading.hour_stamps)[source_index], read_hour_stamps(time), time)
     return level, time
 
 
@@ -127,34 +133,6 @@ def _late(
                 value, order
             ]
     return [(at, reason, shown, count) for (reason, shown), count in found.most_common()]
-
-
-def _date_orders(
-    sources: Sequence[Source], tallies: Sequence[Tally], settings: InputSettings
-) -> tuple[bool, ...]:
-    """Whether each file writes the day first: by its own dates, else the setting, else files like it."""
-    votes = [tally.signs["day first"] - tally.signs["month first"] for tally in tallies]
-    layouts = [
-        (s.dialect.delimiter, *sorted((r, c.name) for r, c in s.layout.columns.items())) for s in sources
-    ]
-    shown = defaultdict(set)
-    for layout, vote in zip(layouts, votes, strict=True):
-        if vote:
-            shown[layout].add(vote > 0)
-    orders = []
-    for source, tally, layout, vote in zip(sources, tallies, layouts, votes, strict=True):
-        if vote:
-            orders.append(vote > 0)
-        elif settings.day_first is not None or not tally.signs["swappable"]:
-            orders.append(bool(settings.day_first))
-        elif len(shown[layout]) == 1:
-            orders.append(True in shown[layout])
-        else:
-            raise InputError(
-                f"{source.name}: its dates do not show whether 01/02/2024 is 1 February or January 2. "
-                "Pass --set input.day_first=true for the first, or --set input.day_first=false."
-            )
-    return tuple(orders)
 
 
 def _check_damage(

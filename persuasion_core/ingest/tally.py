@@ -28,6 +28,7 @@ class Tally:
     details: dict[str, int] = field(default_factory=dict)  # such sums for the ids and category, if it has any
     needs_whole_file: bool = False  # cutting this file at line ends was unsafe
     sample: tuple[tuple[int, int], ...] = ()  # the smallest (hash of a review, hash of its item)
+    short_dates: tuple[tuple[int, int], ...] = ()  # see `dates.ShortDates`
 
     @property
     def rows(self) -> int:
@@ -50,6 +51,7 @@ class Tally:
             },
             needs_whole_file=self.needs_whole_file or other.needs_whole_file,
             sample=tuple(sorted({*self.sample, *other.sample})[:SAMPLE_SIZE]),
+            short_dates=tuple(sorted({*self.short_dates, *other.short_dates})),
         )
 
     def to_json(self) -> str:
@@ -63,7 +65,7 @@ class Tally:
         """The inverse of `to_json`."""
         fields = json.loads(text)
         fields["values"] = Counter({(value, order): count for value, order, count in fields["values"]})
-        fields["sample"] = tuple(map(tuple, fields["sample"]))
+        fields |= {name: tuple(map(tuple, fields.get(name, ()))) for name in ("sample", "short_dates")}
         if fields["highest"] is None:
             del fields["highest"]
         return cls(**fields | {name: Counter(fields[name]) for name in ("rejected", "signs")})

@@ -7,7 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.ingest.dates import DAY, FORMS, NO_TIME, SECOND, Times, days_since_1970, read_dates
+from persuasion_core.ingest.dates import (
+    DAY,
+    FORMS,
+    NO_TIME,
+    SECOND,
+    ShortDates,
+    Times,
+    days_since_1970,
+    read_dates,
+)
 from persuasion_core.ingest.source import SmallTimes
 from persuasion_core.ingest.strings import as_bytes, plain
 
@@ -15,6 +24,7 @@ from persuasion_core.ingest.strings import as_bytes, plain
 EARLIEST_SECONDS = 10**8
 
 _EARLIEST, _LATEST = -25_567 * DAY, 47_847 * DAY  # the years 1900 to 2100
+_HOUR_STAMPS = (1990_01_01_00 * SECOND, 2100_01_01_00 * SECOND)
 _SPREADSHEET_1970 = 25_569
 _ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
 
@@ -28,8 +38,11 @@ _CASTS = {
 _DECIMAL = r"^(\d{19}|\d+[.,]\d*|\d[.,]\d{8,}[eE]\+?\d\d?)$"
 
 
-def read_times(values: pa.Array, small: SmallTimes) -> Times:
-    """Each time, or `NO_TIME`, with the flags that say how else its date could be read."""
+def read_times(values: pa.Array, small: SmallTimes, seen: ShortDates | None = None) -> Times:
+    """Each time, or `NO_TIME`, with the flags that say how else its date could be read.
+
+    The numbers of dates such as 24-01-31 are added to `seen`.
+    """
     values = plain(values)
     kind, flags = values.type, np.zeros(len(values), np.uint8)
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
@@ -40,10 +53,23 @@ def read_times(values: pa.Array, small: SmallTimes) -> Times:
     elif pa.types.is_floating(kind):
         time = _from_numbers(values.cast(pa.float64()).to_numpy(zero_copy_only=False), small)
     else:
-        time, flags = _from_text(as_bytes(values), small)
+        time, flags = _from_text(as_bytes(values), small, set() if seen is None else seen)
     if len(time) and (time.min() < _EARLIEST or time.max() >= _LATEST):
         time = np.where((time < _EARLIEST) | (time >= _LATEST), NO_TIME, time)
     return time, flags
+
+
+def count_hour_stamps(time: NDArray[np.int64]) -> int:
+    """How many times were read from a number such as 2024013123, which is also a Unix time in 2034."""
+    if time.max() < _HOUR_STAMPS[0]:
+        return 0
+    time = time[(time >= _HOUR_STAMPS[0]) & (time < _HOUR_STAMPS[1]) & (time % SECOND == 0)]
+    return int(np.count_nonzero(read_hour_stamps(time) != NO_TIME))
+
+
+def read_hour_stamps(time: NDArray[np.int64]) -> NDArray[np.int64]:
+    """What those numbers mean as a date and an hour."""
+    return _from_stamps(time // SECOND * 10**4)
 
 
 def period_starts(ordinals: pa.Array, frequency: str) -> pa.Array:
@@ -57,8 +83,8 @@ def period_starts(ordinals: pa.Array, frequency: str) -> pa.Array:
 def _from_numbers(numbers: NDArray, small: SmallTimes) -> NDArray[np.int64]:
     """The size of a Unix time shows its unit, since no review is older than 1973 or from after 2100."""
     if len(numbers) and numbers.dtype == np.int64:
-        for lowest, unit in ((EARLIEST_SECONDS, SECOND), (1000 * EARLIEST_SECONDS, 1000)):
-            if lowest <= numbers.min() and numbers.max() < 100 * lowest:
+        for lowest, unit in ((EARLIEST_SECONDS, SECOND), (3000 * EARLIEST_SECONDS, 1000)):
+            if lowest <= numbers.min() and numbers.max() < 10**16 // unit:
                 return numbers * unit
     usable = (numbers >= 0) & (numbers < 9e18)
     numbers = np.where(usable, numbers, 0)
@@ -71,18 +97,29 @@ def _from_numbers(numbers: NDArray, small: SmallTimes) -> NDArray[np.int64]:
         time[early] = np.rint((numbers[early] - _SPREADSHEET_1970) * 86_400).astype(np.int64) * SECOND
     time[~usable | (early & (small == "refused"))] = NO_TIME
 
-    # 20240131 and 20240131235959 are dates, unless the other small numbers show them to be a count.
+    # 20240131 is a date, unless the other small numbers show it to be a count.
     dated = (whole >= 19000101) & (whole <= 21001231)
     dated &= small != "seconds" or 2 * dated.sum() > early.sum()
-    compact = np.flatnonzero(dated | ((whole >= 19000101 * 10**6) & (whole < 21001232 * 10**6)))
-    date, clock = np.divmod(whole[compact], np.where(dated[compact], 1, 10**6))
-    days, valid = days_since_1970(date // 10**4, date // 100 % 100, date % 100)
-    seconds = clock // 10**4 * 3600 + clock // 100 % 100 * 60 + clock % 100
-    time[compact] = np.where(valid, days * DAY + seconds * SECOND, NO_TIME)
+    for unit, chosen in ((10**6, dated), (100, _is_stamp(whole, 10**4)), (1, _is_stamp(whole, 10**6))):
+        time[chosen] = _from_stamps(whole[chosen] * unit)
     return time
 
 
-def _from_text(values: pa.Array, small: SmallTimes) -> Times:
+def _is_stamp(numbers: NDArray[np.int64], unit: int) -> NDArray[np.bool_]:
+    """202401312359 and 20240131235959 would be milliseconds of 1976 and of the 27th century."""
+    return (numbers >= 19000101 * unit) & (numbers < 21001232 * unit)
+
+
+def _from_stamps(stamps: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The times of numbers such as 20240131235959."""
+    date, clock = np.divmod(stamps, 10**6)
+    days, valid = days_since_1970(date // 10**4, date // 100 % 100, date % 100)
+    hour, minute, second = clock // 10**4, clock // 100 % 100, clock % 100
+    valid &= (hour < 24) & (minute < 60) & (second <= 60)
+    return np.where(valid, days * DAY + ((hour * 60 + minute) * 60 + second) * SECOND, NO_TIME)
+
+
+def _from_text(values: pa.Array, small: SmallTimes, seen: ShortDates) -> Times:
     if not len(values):
         return np.zeros(0, np.int64), np.zeros(0, np.uint8)
     if values[0].as_py().endswith(b" UTC"):
@@ -100,7 +137,7 @@ def _from_text(values: pa.Array, small: SmallTimes) -> Times:
     for form in sorted(forms, key=lambda form: not re.match(form, sample[len(sample) // 2].lower())):
         if not len(left):
             break
-        matched, found = read_dates(values, form) if form in FORMS else _cast_some(values, form, small)
+        matched, found = read_dates(values, form, seen) if form in FORMS else _cast_some(values, form, small)
         time[left[matched]], flags[left[matched]] = found
         left, values = left[~matched], values.filter(~matched)
     return time[which], flags[which]

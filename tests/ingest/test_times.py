@@ -10,10 +10,18 @@ import pytest
 from persuasion_core.errors import InputError
 from persuasion_core.ingest.dates import NO_TIME
 from persuasion_core.ingest.times import read_times
-from tests.ingest.reader import read, write
+from tests.ingest.reader import read, read_table, write
 
 MIDNIGHT = [
-    *("2019-01-30", "2019/1/30", "20190130", "30 January 2019", "Jan 30, 2019", "January 30th, 2019"),
+    *(
+        "2019-01-30",
+        "2019/1/30",
+        "20190130",
+        "201901300000",
+        "30 January 2019",
+        "Jan 30, 2019",
+        "January 30th, 2019",
+    ),
     *("30-Jan-19", "30JAN2019", "1/30/2019", "30.01.2019", "01 30, 2019", "Wednesday, January 30, 2019"),
     *("Reviewed in the United States on January 30, 2019", "1/30/2019 12:00 AM", " 2019-01-30 "),
 ]
@@ -37,7 +45,15 @@ NONSENSE = [
         "-1",
         "12",
     ),
-    *("1.54888E+12", "30 Foo 2019", "2019-01-30 20:34:56 XYZ", "20190231", "9" * 30, "1/30/19 13:00 PM"),
+    *(
+        "1.54888E+12",
+        "30 Foo 2019",
+        "2019-01-30 20:34:56 XYZ",
+        "20190231",
+        "201901302500",
+        "9" * 30,
+        "1/30/19 13:00 PM",
+    ),
 ]
 EXPECTED = (
     dict.fromkeys(MIDNIGHT, 1548806400 * 10**6)
@@ -129,3 +145,37 @@ def test_periods_are_seen_before_pandas_is_imported(tmp_path):
         "assert found.sources[0].layout.columns['time'].period == 'M'"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+
+
+@pytest.mark.parametrize(("stamp", "clock"), [(201901302034, "20:34"), (2019013020, "20:00")])
+def test_digits_down_to_the_minute_or_hour_are_no_unix_time(tmp_path, stamp, clock):
+    expected = [f"2019-01-30 {clock}:00"] * 40
+    dated(tmp_path / "a.csv", *[stamp] * 40)
+    dated(tmp_path / "b.csv", 1548806400)
+    assert read(tmp_path, cuts=3).dates == [*expected, "2019-01-30 00:00:00"]
+    assert (
+        read_table(pa.table({"item": ["a"] * 40, "rating": [5] * 40, "time": [stamp] * 40})).dates == expected
+    )
+
+
+def test_unix_times_that_look_like_hours_by_chance_stay_and_a_mixture_stops(tmp_path):
+    seconds = list(range(2019013000, 2019013100))
+    assert [time for *_, time in read(dated(tmp_path / "a.csv", *seconds)).triples] == seconds
+    with pytest.raises(InputError, match=r"a\.csv: most of its times are a date and an hour.* 6 are not"):
+        read(dated(tmp_path / "a.csv", *seconds[:30]))
+
+
+@pytest.mark.parametrize("files", [1, 60])
+def test_a_two_digit_year_in_front_is_not_taken_for_the_day(tmp_path, files):
+    days = pd.date_range("2024-01-01", periods=60).strftime("%y-%m-%d")
+    for number in range(files):
+        dated(tmp_path / f"{number}.csv", *days[number::files])
+    with pytest.raises(InputError, match=r"0\.csv: .*begin with a two-digit year"):
+        read(tmp_path, cuts=2)
+    assert read(tmp_path, day_first=True).dates[0] == "2001-01-24 00:00:00"
+
+
+@pytest.mark.parametrize("form", ["%d-%m-%y", "%m/%d/%y"])
+def test_a_two_digit_year_at_the_end_is_read(tmp_path, form):
+    days = pd.date_range("2001-01-01", "2025-12-31", freq="11D")
+    assert read(dated(tmp_path / "a.csv", *days.strftime(form))).dates == [str(day) for day in days]
