@@ -11,7 +11,7 @@ import pyarrow as pa
 from persuasion_core.errors import InputError
 from persuasion_core.storage import FileInfo, Storage
 
-HEAD_BYTES = 2**16
+HEAD_BYTES, _TAIL_BYTES = 2**16, 2**20
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ": "xz"}
 
@@ -65,6 +65,16 @@ def read_head(stream: BinaryIO, max_record_bytes: int) -> tuple[bytes, bool]:
         if max(head.count(b"\n"), head.count(b"\r")) >= 8 or wanted > max_record_bytes:
             return head, False
         wanted *= 4
+
+
+def read_tail(file: StoredFile, compression: str | None) -> bytes:
+    """The end of a text, from a multiple of four bytes, where a character of UTF-16 can start."""
+    if not compression:
+        file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES) // 4 * 4)
+    stream, last = decompressed(file, compression), [b""]
+    while piece := stream.read(_TAIL_BYTES):
+        last = [last[-1], piece]
+    return b"".join(last)
 
 
 @contextmanager

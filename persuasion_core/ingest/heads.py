@@ -5,6 +5,7 @@ import json
 import os
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pyarrow as pa
@@ -13,9 +14,11 @@ import pyarrow.parquet as pq
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import files
 from persuasion_core.ingest.settings import InputSettings
-from persuasion_core.ingest.sniff import Head, sniff
+from persuasion_core.ingest.sniff import Head, last_rows, sniff
+from persuasion_core.ingest.strings import as_bytes
 from persuasion_core.storage import FileInfo, Storage, is_local
 
+_END_ROWS = 100
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # Spark goes by a file's extension.
 _SPARK_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
@@ -36,8 +39,9 @@ def head_of(file: FileInfo, name: str, settings: InputSettings, storage: Storage
         stored = files.StoredFile(storage, file)
     if stored.start.startswith(b"PAR1"):
         with files.reading(name, "Parquet"):
-            schema = pq.read_schema(stored)
-        return Head(schema.names, periods=_periods(schema))
+            footer = pq.ParquetFile(stored)
+            schema = footer.schema_arrow
+        return Head(schema.names, periods=_periods(schema), from_one=_from_one(footer.metadata))
     compression, limit = files.compression_of(stored.start), settings.max_record_mb << 20
     with files.reading(name, compression):
         start, whole = files.read_head(files.decompressed(stored, compression), limit)
@@ -74,6 +78,52 @@ def head_of(file: FileInfo, name: str, settings: InputSettings, storage: Storage
         head.dialect, compression=compression, encoding=encoding, carriage_returns=carriage_returns
     )
     return replace(head, dialect=dialect, checksum=zlib.crc32(stored.start))
+
+
+def tail_of(file: FileInfo, name: str, head: Head, storage: Storage) -> Head:
+    """A text file's head with its last rows. A compressed file is read through for them."""
+    dialect = head.dialect
+    with files.reading(name, dialect.compression):
+        stored = files.StoredFile(storage, file)
+        end = files.read_tail(stored, dialect.compression)
+        # The byte-order mark tells the decoder which UTF-16 this is.
+        start = files.decompressed(files.StoredFile(storage, file), dialect.compression).read(4)
+    text = (start + end).decode(dialect.encoding, "replace")
+    return last_rows(name, text.replace("\r", "\n") if dialect.carriage_returns else text, head)
+
+
+def parquet_ends(file: FileInfo, name: str, names: Sequence[str], storage: Storage) -> Head:
+    """The first and last rows of these columns as text, which is empty where a type has none."""
+    with files.reading(name, "Parquet"):
+        parquet = pq.ParquetFile(files.StoredFile(storage, file), coerce_int96_timestamp_unit="us")
+        table = parquet.read_row_groups(_end_groups(parquet.metadata), list(dict.fromkeys(names)))
+    if len(table) > 2 * _END_ROWS:
+        table = pa.concat_tables([table[:_END_ROWS], table[-_END_ROWS:]])
+    return Head(table.column_names, rows=list(zip(*map(_as_text, table.columns), strict=True)))
+
+
+def _as_text(column: pa.ChunkedArray) -> list[str]:
+    try:
+        return [value.decode(errors="replace") for value in as_bytes(column.combine_chunks()).to_pylist()]
+    except pa.ArrowException:
+        return [""] * len(column)
+
+
+def _end_groups(footer: pq.FileMetaData) -> list[int]:
+    return sorted({0, footer.num_row_groups - 1}) if footer.num_row_groups else []
+
+
+def _from_one(footer: pq.FileMetaData) -> frozenset[str]:
+    chunks = (
+        footer.row_group(group).column(at)
+        for group in _end_groups(footer)
+        for at in range(footer.num_columns)
+    )
+    return frozenset(
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.is_stats_set and chunk.statistics.min_raw in (0, 1, b"0", b"1")
+    )
 
 
 def _periods(schema: pa.Schema) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """What a text file's first rows say about how to read the values in its columns."""
 
 import re
-import zlib
 from collections import Counter
 from typing import Any
 
@@ -63,16 +62,6 @@ def names_reviews(ids: list[str], items: list[str]) -> bool:
     """Whether a bare `id` column is neither a row number nor another id of the item."""
     distinct = len(set(ids)) > len(set(items)) or len(set(ids)) == len(ids) > 0
     return distinct and not any(re.fullmatch(r"\d{1,8}(\.0)?", value) for value in ids)
-
-
-def numbering(head: Head, found: dict[str, int]) -> tuple[int, ...]:
-    """If the review ids count up from 0 or 1, a checksum of the item and user of ids 1, 2 and so on."""
-    ids = texts(head, found.get("review_id"))[:32]
-    if not ids or ids[0] not in ("0", "1") or ids != [str(int(ids[0]) + at) for at in range(len(ids))]:
-        return ()
-    positions = [found[role] for role in ("item", "user") if role in found]
-    reviews = ([str(row[at]).strip() for at in positions if at < len(row)] for row in head.rows[: len(ids)])
-    return tuple(zlib.crc32(ascii(review).encode()) for review in reviews)[ids[0] == "0" :]
 
 
 def _values(head: Head, position: int) -> list[Any]:

@@ -4,13 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
-from operator import eq
+from itertools import takewhile
 
 from persuasion_core.errors import InputError
-from persuasion_core.ingest import columns, files
+from persuasion_core.ingest import columns, files, numbering
 from persuasion_core.ingest.formats import NAMES, OWN_EXPORT, SIDE_FILES
-from persuasion_core.ingest.heads import head_of
+from persuasion_core.ingest.heads import head_of, parquet_ends, tail_of
 from persuasion_core.ingest.recognise import recognise
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import QUOTINGS, Head
@@ -54,13 +53,9 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
             sources.append(source)
         else:
             skipped.append((name, reason or "empty"))
-    if not settings.review_id and _renumbered(sources):
-        without = replace(settings, review_id="none")
-        known = {file.uri: file for file, _, _ in listed.values()}
-        again = {
-            s.uri: _file_source(known[s.uri], s.name, without, storage, False) for s in sources if s.numbering
-        }
-        sources = [again.get(source.uri) or source for source in sources]
+    known = {file.uri: file for file, _, _ in listed.values()}
+    if not settings.review_id:
+        sources = _without_row_numbers(sources, known, settings, storage)
     if inputs and len(paths) == len(inputs):
         _check_found(sources, skipped, settings)
     return Plan(tuple(sources), tuple(skipped))
@@ -78,13 +73,30 @@ def table_source(name: str, names: Sequence[str], settings: InputSettings) -> So
     return source
 
 
-def _renumbered(sources: list[Source]) -> bool:
-    """Whether files give the review ids 1, 2, ... to different reviews, which makes them row numbers."""
-    numberings = [source.numbering for source in sources if source.numbering]
-    for one, other in pairwise(numberings):
-        if 2 * sum(map(eq, one, other)) < min(len(one), len(other)):
-            return True
-    return False
+def _without_row_numbers(
+    sources: list[Source], known: dict[str, FileInfo], settings: InputSettings, storage: Storage
+) -> list[Source]:
+    """Set review ids aside in the files that each number different reviews from 1."""
+
+    def numbering_of(source: Source) -> tuple[int, ...]:
+        file, name, found = known[source.uri], source.name, source.layout.columns
+        if source.kind == "parquet":
+            names = [found[role].name for role in numbering.ROLES if role in found]
+            return numbering.numbering(parquet_ends(file, name, names, storage), found)
+        head = head_of(file, name, settings, storage)
+        return numbering.numbering(tail_of(file, name, head, storage), found) if head else ()
+
+    suspects = [source for source in sources if source.numbering or source.may_be_numbered]
+    if len(suspects) < 2:
+        return sources
+    numbered = {s.uri: found for s in suspects if (found := s.numbering or numbering_of(s))}
+    if not numbering.differ(numbered.values()):
+        return sources
+    without = replace(settings, review_id="none")
+    return [
+        (s.uri in numbered and _file_source(known[s.uri], s.name, without, storage, False)) or s
+        for s in sources
+    ]
 
 
 def _check(settings: InputSettings) -> None:

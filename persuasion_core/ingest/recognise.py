@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import columns, hints
 from persuasion_core.ingest.formats import FORMATS, PLAIN, Format
+from persuasion_core.ingest.numbering import may_be_numbered, numbering
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import Head
 from persuasion_core.ingest.source import Column, Dialect, Kind, Layout, Source
@@ -58,7 +59,8 @@ def recognise(
         dialect=dialect,
         layout=layout,
         scales=declared.scales,
-        numbering=hints.numbering(head, found),
+        numbering=numbering(head, layout.columns),
+        may_be_numbered=may_be_numbered(head, layout.columns, file.size),
     )
 
 

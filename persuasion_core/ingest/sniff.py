@@ -41,6 +41,7 @@ class Head:
     needs_quotes: bool = False  # the rows cannot be read with quotes as plain text
     checksum: int = 0
     periods: dict[str, str] = field(default_factory=dict)  # the frequency of each column of pandas periods
+    from_one: frozenset[str] = frozenset()  # Parquet columns whose least value is 0 or 1
 
 
 def sniff(name: str, text: str, settings: InputSettings) -> Head:
@@ -58,6 +59,14 @@ def sniff(name: str, text: str, settings: InputSettings) -> Head:
     if 2 * sum(line.startswith("{") for line in filled[:20]) >= len(filled[:20]):
         return _objects(name, filled[:_SAMPLE_ROWS])
     return _with_header(lines, settings) or _without_header(name, lines, settings)
+
+
+def last_rows(name: str, text: str, head: Head) -> Head:
+    """The head of a table or of JSON lines, with the rows that end this text in place of its own."""
+    lines = text.rstrip().split("\n")[-_SAMPLE_ROWS:]
+    if head.dialect.syntax == "delimited":
+        return replace(head, rows=_split(lines, head.dialect.delimiter, head.dialect.quoting))
+    return _objects(name, lines)
 
 
 def _objects(name: str, lines: list[str]) -> Head:

@@ -67,7 +67,8 @@ class Source:
     dialect: Dialect = field(default_factory=Dialect)
     layout: Layout = field(default_factory=Layout)
     scales: tuple[Scale, ...] = ()  # the scales that the format allows; empty for any
-    numbering: tuple[int, ...] = ()  # see `hints.numbering`
+    numbering: tuple[int, ...] = ()  # see `numbering.numbering`
+    may_be_numbered: bool = False  # only more of the file can show its `numbering`
 
     @property
     def description(self) -> str:
