@@ -70,6 +70,12 @@ def position(names: Sequence[str], wanted: str) -> int | None:
     return next((at for at, name in enumerate(names) if normal(name) == normal(wanted)), None)
 
 
+def item_columns(names: Sequence[str]) -> list[int]:
+    """The columns of a table of items that could hold their ids, best first."""
+    normals = [normal(name) for name in names]
+    return [normals.index(usual) for usual in _USUAL_IN_METADATA["item"] if usual in normals]
+
+
 def choose(
     names: Sequence[str], declared: dict[str, str], settings: InputSettings, metadata: bool = False
 ) -> dict[str, int]:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import takewhile
 
 from persuasion_core.errors import InputError
-from persuasion_core.ingest import columns, files, numbering
+from persuasion_core.ingest import columns, files
+from persuasion_core.ingest.file_set import FileSet
 from persuasion_core.ingest.formats import NAMES, OWN_EXPORT, SIDE_FILES
-from persuasion_core.ingest.heads import head_of, parquet_ends, tail_of
 from persuasion_core.ingest.recognise import recognise
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import QUOTINGS, Head
-from persuasion_core.ingest.source import Kind, Plan, Source
+from persuasion_core.ingest.source import Plan, Source
 from persuasion_core.storage import LAKE_FILE, FileInfo, Storage, is_local
 
 TABLE_PREFIX = "table:"
@@ -36,6 +36,7 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
             if identity not in listed or not below:
                 listed[identity] = (file, below, is_metadata or (identity in listed and listed[identity][2]))
     names = _short_names([file.uri for file, _, _ in listed.values()])
+    file_set = FileSet({file.uri: file for file, _, _ in listed.values()}, settings, storage)
     sources = []
     for file, below, is_metadata in sorted(listed.values()):
         name, reason = names[file.uri], _side_file(below or file.uri.rpartition("/")[2])
@@ -43,7 +44,7 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
         # A file given by its own name is tried, yet a shell's `*` also names READMEs.
         if not (reason and below):
             try:
-                source = _file_source(file, name, settings, storage, is_metadata)
+                source = file_set.source(file.uri, name, is_metadata)
             except InputError:
                 if not reason or len(listed) == 1:
                     raise
@@ -53,9 +54,7 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
             sources.append(source)
         else:
             skipped.append((name, reason or "empty"))
-    known = {file.uri: file for file, _, _ in listed.values()}
-    if not settings.review_id:
-        sources = _without_row_numbers(sources, known, settings, storage)
+    sources = file_set.with_matching_items(file_set.without_row_numbers(sources))
     if inputs and len(paths) == len(inputs):
         _check_found(sources, skipped, settings)
     return Plan(tuple(sources), tuple(skipped))
@@ -71,32 +70,6 @@ def table_source(name: str, names: Sequence[str], settings: InputSettings) -> So
             [source], replace(settings, category=None, title=None) if settings.metadata else settings
         )
     return source
-
-
-def _without_row_numbers(
-    sources: list[Source], known: dict[str, FileInfo], settings: InputSettings, storage: Storage
-) -> list[Source]:
-    """Set review ids aside in the files that each number different reviews from 1."""
-
-    def numbering_of(source: Source) -> tuple[int, ...]:
-        file, name, found = known[source.uri], source.name, source.layout.columns
-        if source.kind == "parquet":
-            names = [found[role].name for role in numbering.ROLES if role in found]
-            return numbering.numbering(parquet_ends(file, name, names, storage), found)
-        head = head_of(file, name, settings, storage)
-        return numbering.numbering(tail_of(file, name, head, storage), found) if head else ()
-
-    suspects = [source for source in sources if source.numbering or source.may_be_numbered]
-    if len(suspects) < 2:
-        return sources
-    numbered = {s.uri: found for s in suspects if (found := s.numbering or numbering_of(s))}
-    if not numbering.differ(numbered.values()):
-        return sources
-    without = replace(settings, review_id="none")
-    return [
-        (s.uri in numbered and _file_source(known[s.uri], s.name, without, storage, False)) or s
-        for s in sources
-    ]
 
 
 def _check(settings: InputSettings) -> None:
@@ -142,17 +115,6 @@ def _side_file(path: str) -> str | None:
         return "in a hidden folder"
     name = re.sub(r"\.(gz|bz2|zst|xz)$", "", name)
     return next((reason for reason, pattern in SIDE_FILES.items() if re.fullmatch(pattern, name)), None)
-
-
-def _file_source(
-    file: FileInfo, name: str, settings: InputSettings, storage: Storage, is_metadata: bool
-) -> Source | None:
-    """None for a file with nothing in it."""
-    head = head_of(file, name, settings, storage)
-    if head is None:
-        return None
-    kind: Kind = "parquet" if head.dialect.syntax == "columns" else "text"
-    return recognise(file, name, kind, head, settings, is_metadata)
 
 
 def _check_found(sources: list[Source], skipped: list[tuple[str, str]], settings: InputSettings) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import columns, hints
 from persuasion_core.ingest.formats import FORMATS, PLAIN, Format
+from persuasion_core.ingest.metadata import holds_ratings
 from persuasion_core.ingest.numbering import may_be_numbered, numbering
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import Head
@@ -26,7 +27,15 @@ def recognise(
     if is_metadata or declared.metadata or not {"rating", "time"} & {*found, *constants}:
         described, in_path = _roles(head, path, declared, settings, metadata=True)
         labelled = len({*described.values(), *in_path}) > 1 or "none" in (settings.category, settings.title)
-        if "item" in described and labelled:
+        if (
+            "item" in described
+            and labelled
+            and (
+                is_metadata
+                or declared.metadata
+                or not holds_ratings(head, described["item"], described.values())
+            )
+        ):
             found, constants, is_metadata = described, in_path, True
         elif is_metadata:
             raise InputError(
@@ -61,6 +70,7 @@ def recognise(
         scales=declared.scales,
         numbering=numbering(head, layout.columns),
         may_be_numbered=may_be_numbered(head, layout.columns, file.size),
+        item_columns=_item_columns(head, settings) if is_metadata else (),
     )
 
 
@@ -118,12 +128,18 @@ def _require(
             raise InputError(f"{name}: no column {asked!r} (input.{role}). It has {_listed(head)}.")
     if missing:
         options = " ".join(f"--set input.{role}=COLUMN" for role in missing)
-        describes = "item" in found and {"category", "title"} & found.keys()
+        describes = "item" in found and len(columns.choose(head.names, {}, settings, metadata=True)) > 1
         raise InputError(
             f"{name}: no {' or '.join(missing)} column was recognised. It has {_listed(head)}. "
             f"Name {'it' if len(missing) == 1 else 'them'} with {options}."
             + (" If the file only describes items, give it as input.metadata." if describes else "")
         )
+
+
+def _item_columns(head: Head, settings: InputSettings) -> tuple[str, ...]:
+    if settings.item and columns.position(head.names, settings.item) is not None:
+        return ()
+    return tuple(head.names[at] for at in columns.item_columns(head.names))
 
 
 def _listed(head: Head) -> str:

@@ -69,6 +69,9 @@ class Source:
     scales: tuple[Scale, ...] = ()  # the scales that the format allows; empty for any
     numbering: tuple[int, ...] = ()  # see `numbering.numbering`
     may_be_numbered: bool = False  # only more of the file can show its `numbering`
+    item_columns: tuple[
+        str, ...
+    ] = ()  # of metadata: those that could hold the ids, unless the user named one
 
     @property
     def description(self) -> str:
