@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from persuasion_core.ingest import columns, hints, numbering
 from persuasion_core.ingest.formats import PLAIN
-from persuasion_core.ingest.heads import head_of, parquet_ends, tail_of
+from persuasion_core.ingest.heads import head_of, parquet_rows, tail_of
 from persuasion_core.ingest.metadata import item_column
 from persuasion_core.ingest.recognise import recognise
 from persuasion_core.ingest.settings import InputSettings
@@ -76,12 +76,15 @@ class FileSet:
         """A head with rows, of these columns at least."""
         file = self.files[source.uri]
         if source.kind == "parquet":
-            return parquet_ends(file, source.name, names, self.storage)
+            return parquet_rows(file, source.name, names, self.storage)
         return head_of(file, source.name, self.settings, self.storage) or Head(names)
 
     def _numbering(self, source: Source) -> tuple[int, ...]:
-        found = source.layout.columns
-        head = self._head(source, [found[role].name for role in numbering.ROLES if role in found])
+        file, found = self.files[source.uri], source.layout.columns
+        names = [found[role].name for role in numbering.ROLES if role in found]
+        head = self._head(source, names)
+        if first := numbering.numbering(head, found):
+            return first
         if source.kind == "text":
-            head = tail_of(self.files[source.uri], source.name, head, self.storage)
-        return numbering.numbering(head, found)
+            return numbering.numbering(tail_of(file, source.name, head, self.storage), found)
+        return numbering.numbering(parquet_rows(file, source.name, names, self.storage, last=True), found)

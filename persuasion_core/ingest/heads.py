@@ -18,7 +18,7 @@ from persuasion_core.ingest.sniff import Head, last_rows, sniff
 from persuasion_core.ingest.strings import as_bytes
 from persuasion_core.storage import FileInfo, Storage, is_local
 
-_END_ROWS = 100
+_ROWS = 200
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # Spark goes by a file's extension.
 _SPARK_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
@@ -92,13 +92,20 @@ def tail_of(file: FileInfo, name: str, head: Head, storage: Storage) -> Head:
     return last_rows(name, text.replace("\r", "\n") if dialect.carriage_returns else text, head)
 
 
-def parquet_ends(file: FileInfo, name: str, names: Sequence[str], storage: Storage) -> Head:
-    """The first and last rows of these columns as text, which is empty where a type has none."""
+def parquet_rows(
+    file: FileInfo, name: str, names: Sequence[str], storage: Storage, last: bool = False
+) -> Head:
+    """The first or last rows of these columns as text, which is empty where a type has none."""
+    names = list(dict.fromkeys(names))
     with files.reading(name, "Parquet"):
-        parquet = pq.ParquetFile(files.StoredFile(storage, file), coerce_int96_timestamp_unit="us")
-        table = parquet.read_row_groups(_end_groups(parquet.metadata), list(dict.fromkeys(names)))
-    if len(table) > 2 * _END_ROWS:
-        table = pa.concat_tables([table[:_END_ROWS], table[-_END_ROWS:]])
+        stored = files.StoredFile(storage, file)
+        parquet = pq.ParquetFile(
+            stored, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
+        if last or not parquet.metadata.num_rows:
+            table = parquet.read_row_groups(range(parquet.num_row_groups)[-2:], names)[-_ROWS:]
+        else:
+            table = pa.table(next(parquet.iter_batches(_ROWS, columns=names)))
     return Head(table.column_names, rows=list(zip(*map(_as_text, table.columns), strict=True)))
 
 
@@ -109,16 +116,9 @@ def _as_text(column: pa.ChunkedArray) -> list[str]:
         return [""] * len(column)
 
 
-def _end_groups(footer: pq.FileMetaData) -> list[int]:
-    return sorted({0, footer.num_row_groups - 1}) if footer.num_row_groups else []
-
-
 def _from_one(footer: pq.FileMetaData) -> frozenset[str]:
-    chunks = (
-        footer.row_group(group).column(at)
-        for group in _end_groups(footer)
-        for at in range(footer.num_columns)
-    )
+    ends = {0, footer.num_row_groups - 1} if footer.num_row_groups else ()
+    chunks = (footer.row_group(group).column(at) for group in ends for at in range(footer.num_columns))
     return frozenset(
         chunk.path_in_schema
         for chunk in chunks

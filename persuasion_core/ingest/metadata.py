@@ -9,7 +9,7 @@ from persuasion_core.ingest.dates import FORMS
 from persuasion_core.ingest.sniff import Head
 
 _RATING = r"(\d|10)([.,][05]0*)?( ?/ ?\d+| stars?)?$"
-_TIME = (r"\d{8,19}(\.\d+)?$", *FORMS)
+_TIME = (r"(1\d{9}(\d{3})*|20\d\d[01]\d[0-3]\d)(\.\d+)?$", *FORMS)
 
 
 def holds_ratings(head: Head, item: int, used: Collection[int]) -> bool:
@@ -21,7 +21,7 @@ def holds_ratings(head: Head, item: int, used: Collection[int]) -> bool:
     items = hints.texts(head, item)
     signs = (
         5 * len(set(items)) < 4 * len(items),
-        any(_mostly([_RATING], values) for values in spare),
+        any(_mostly([_RATING], values) and not set(_plain(values)) <= {"0", "1"} for values in spare),
         any(_mostly(_TIME, values) for values in spare),
     )
     return len(spare) > 1 and sum(signs) > 1

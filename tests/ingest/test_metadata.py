@@ -42,6 +42,8 @@ def test_ratings_under_unknown_headers_are_not_metadata(tmp_path, kind, columns)
         {"item_id": IDS[:10] * 3},
         {"item_id": IDS[:10] * 3, "colour": "red", "price": 12.99},
         {"item_id": [*IDS[:28], *IDS[:2]], "launched": DAYS, "price": 12.99},
+        {"item_id": IDS, "active": 1, "launched": DAYS},
+        {"item_id": IDS[:10] * 3, "barcode": 4006381333931, "price": 12.99},
         {"item_id": IDS, "stock": 3, "tags": [{"a": 1}] * 30},
     ],
 )
@@ -74,3 +76,10 @@ def test_two_columns_of_ids_that_fit_equally_stop_the_run(tmp_path):
     with pytest.raises(InputError, match=r"b\.csv: either 'sku' or 'id'.*'item_id'"):
         read(tmp_path)
     assert list(read(tmp_path, item="id").metadata.item_id) == IDS
+
+
+@either_kind
+def test_a_table_of_items_may_be_empty(tmp_path, kind):
+    save(tmp_path / "a.csv", item_id=IDS, rating=5, date=DAYS)
+    save(tmp_path / f"b.{kind}", id=[], sku=[], category=[])
+    assert read(tmp_path).metadata.empty
