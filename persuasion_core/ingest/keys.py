@@ -30,7 +30,7 @@ def read_keys(source: Source, fields: dict[str, pa.Array], salt: bytes) -> Keys:
     for role in (role for role in _SALTS if role in fields):
         ids = strings.as_bytes(fields[role])
         text = (ids.buffers()[2] or pa.py_buffer(b"")).to_pybytes()  # searched far faster than the rows
-        if b"+" in text and _any_rounded(ids):
+        if b"+" in text and b"E+" in text and _any_rounded(ids):
             raise InputError(
                 f"{source.name}: a spreadsheet has rounded the ids in {source.layout.columns[role].name!r} "
                 "to numbers like 1.23E+12, so different reviews would merge. Export it again with that "
