@@ -1,36 +1,27 @@
 """The row checks: fields in, usable rows and counted rejects out. Every format comes through here."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.ingest import rows, strings, tally
-from persuasion_core.ingest.dates import NO_TIME, SECOND, read_day_first
-from persuasion_core.ingest.fingerprint import fingerprint, mix
+from persuasion_core.ingest import rows, strings
+from persuasion_core.ingest.counting import count_rows
+from persuasion_core.ingest.dates import NO_TIME, ShortDates, read_day_first
 from persuasion_core.ingest.formats import FORMATS
+from persuasion_core.ingest.keys import Keys, read_keys
 from persuasion_core.ingest.ratings import read_ratings
 from persuasion_core.ingest.rows import Parsed, Records
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
-from persuasion_core.ingest.times import EARLIEST_SECONDS, read_times
+from persuasion_core.ingest.times import read_times
 
 MAX_ID_BYTES = 1000
 MAX_LABEL_CHARACTERS = 300
 
-# Names that many reviewers share.
-PLACEHOLDERS = (
-    *strings.MISSING,
-    *("anonymous", "anon", "anonym", "anonyme", "anonymous user", "unknown", "guest", "user", "-1"),
-    *("customer", "a customer", "amazon customer", "kindle customer", "verified buyer", "verified customer"),
-    *("a tripadvisor member", "lass=", "a google user", "deleted", "[deleted]", "deleted user"),
-)
 _NO_ITEM = ("", "null", "nan", "n/a", "#n/a", "<na>", "\\n")
-# Shorter texts, such as "Great", are written anew for different products.
-_DISTINCTIVE_BYTES = 50
 
 Fault = tuple[str, NDArray[np.bool_], pa.Array | None]  # the reason, the rows, and the values to show
 
@@ -52,13 +43,18 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
         ("item id in another encoding", strings.undecodable(item), item),
     ]
     columns = {"item_id": item.view(pa.string())}
-    columns |= _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, salt)
+    keys = read_keys(source, fields, salt)
+    seen: ShortDates = set()
+    columns |= (
+        _item_rows(count) if source.role == "metadata" else _rating_rows(source, fields, faults, keys, seen)
+    )
     keep, rejects = _refuse(faults, records.refused)
     table = pa.table(columns)
     # Labels are encoded after the filter, or their dictionaries would keep the text of refused rows.
     texts = {role: strings.as_bytes(fields[role]) for role in ("category", "title", "text") if role in fields}
     if not keep.all():
         table, texts = table.filter(keep), {role: values.filter(keep) for role, values in texts.items()}
+        keys = {role: values[keep] for role, values in keys.items()}
     signs: Counter[str] = Counter()
     for role in ("category", "title"):
         written = None if role in layout.ignored else texts.get(role)
@@ -68,9 +64,10 @@ def check(source: Source, records: Records, salt: bytes) -> Parsed:
         rejected=Counter({reason: len(values) for reason, values in rejects.items()}),
         examples={reason: pc.min(values).as_py() for reason, values in rejects.items()},
         signs=+signs,
+        short_dates=tuple(sorted(seen)),
     )
     if source.role == "ratings" and table.num_rows:
-        counts = _count_rows(source, table.to_batches()[0], texts.get("text"), counts)
+        counts = count_rows(source, table.to_batches()[0], keys, texts.get("text"), counts)
     parts = [
         pa.table([pa.repeat(r, len(values)), values], schema=rows.REJECTS) for r, values in rejects.items()
     ]
@@ -88,7 +85,7 @@ def _item_rows(count: int) -> dict[str, NDArray]:
 
 
 def _rating_rows(
-    source: Source, fields: dict[str, pa.Array], faults: list[Fault], salt: bytes
+    source: Source, fields: dict[str, pa.Array], faults: list[Fault], keys: Keys, seen: ShortDates
 ) -> dict[str, NDArray]:
     layout = source.layout
     distinct, which = read_ratings(fields["rating"], FORMATS[layout.declaration].unrated)
@@ -96,7 +93,7 @@ def _rating_rows(
     if "clock" in fields:
         parts = (strings.as_bytes(fields[role]) for role in ("time", "clock"))
         fields = fields | {"time": pc.binary_join_element_wise(*parts, b" ")}
-    time, flags = read_times(fields["time"], layout.small_times)
+    time, flags = read_times(fields["time"], layout.small_times, seen)
     timeless = time == NO_TIME
     faults += [
         (rows.UNRATED, np.isnan(value), None),
@@ -105,19 +102,14 @@ def _rating_rows(
     if timeless.any():
         missing = strings.among(strings.as_bytes(fields["time"]), (*strings.MISSING, "nat"))
         faults += [("no time", missing, None), ("time not understood", timeless, fields["time"])]
-    key, version = np.zeros(len(value), np.uint64), time
-    if "user" in fields:
-        user = strings.as_bytes(fields["user"])
-        key = fingerprint(user, salt)
-        key[strings.among(user, PLACEHOLDERS)] = 0
+    key, version = keys.get("user", np.zeros(len(value), np.uint64)), time
     if "version" in fields:
         edited, order = read_times(fields["version"], layout.small_times)
         known = edited != NO_TIME
         version = np.where(known, read_day_first(edited, order, known & layout.versions_day_first), time)
-    if "review_id" in fields:
-        review_id = strings.as_bytes(fields["review_id"])
-        identified = ~strings.among(review_id, strings.MISSING)
-        key = np.where(identified, fingerprint(review_id, salt + b"review"), key)
+    if "review_id" in keys:
+        identified = keys["review_id"] != 0
+        key = np.where(identified, keys["review_id"], key)
         flags = flags | identified * np.uint8(rows.HAS_REVIEW_ID)
     if layout.weak_category:
         flags = flags | np.uint8(rows.WEAK_CATEGORY)
@@ -159,52 +151,3 @@ def _refuse(
                 shown = pa.array(map(strings.shown, encoded.dictionary.to_pylist()))
                 rejects[reason] = shown.take(encoded.indices)
     return keep, rejects
-
-
-def _count_rows(source: Source, batch: pa.RecordBatch, text: pa.Array | None, counts: Tally) -> Tally:
-    """What the driver needs to decide the scale, the date order and which files are copies."""
-    value, time, flags, key = (batch[name].to_numpy() for name in ("value", "time", "flags", "key"))
-    values: Counter[tuple[float, int]] = Counter()
-    orders = {tally.EITHER: 0, tally.DAY_FIRST: rows.DAY_FIRST_ONLY, tally.MONTH_FIRST: rows.MONTH_FIRST_ONLY}
-    only = flags & (rows.DAY_FIRST_ONLY | rows.MONTH_FIRST_ONLY)
-    signs = Counter(counts.signs)
-    for order, flag in orders.items():
-        if size := np.count_nonzero(here := only == flag):
-            distinct, sizes = np.unique(value if size == len(value) else value[here], return_counts=True)
-            kept = zip(distinct[: tally.MAX_VALUES].tolist(), sizes.tolist(), strict=False)
-            values.update({(rating, order): number for rating, number in kept})
-    signs["day first"] = int(np.count_nonzero(only == rows.DAY_FIRST_ONLY))
-    signs["month first"] = int(np.count_nonzero(only == rows.MONTH_FIRST_ONLY))
-    signs["swappable"] = int(np.count_nonzero(flags & rows.SWAPPABLE))
-    signs["early times"] = int(np.count_nonzero(time < EARLIEST_SECONDS * SECOND))
-    item = fingerprint(batch["item_id"], b"")
-    hashed = [item ^ key, time, value.view(np.uint32)]
-    category = batch["category"]
-    if category.null_count < len(category) and not source.layout.weak_category:
-        labels = np.append(fingerprint(category.dictionary, b""), np.uint64(0))
-        hashed[0] ^= labels[category.indices.fill_null(-1).to_numpy()]
-    highest = value.max()
-    if highest == rows.THUMBS_UP:
-        highest = value.max(where=value < highest, initial=-np.inf)
-    return replace(
-        counts,
-        values=tally.bounded(values),
-        highest=float(highest),
-        signs=+signs,
-        digest=int(mix(*hashed).sum()),
-        sample=() if text is None else _sample(item, key, time, text),
-    )
-
-
-def _sample(
-    item: NDArray[np.uint64], key: NDArray[np.uint64], time: NDArray[np.int64], text: pa.Array
-) -> tuple[tuple[int, int], ...]:
-    """A sample by reviewer and time, which holds every copy of a review if it holds one."""
-    eligible = np.flatnonzero((key != 0) & (pc.binary_length(text).to_numpy() >= _DISTINCTIVE_BYTES))
-    rank = mix(key[eligible], time[eligible]) >> np.uint64(32)
-    if not len(rank):
-        return ()
-    chosen = rank <= np.unique(rank)[: tally.SAMPLE_SIZE][-1]
-    review = rank[chosen] << np.uint64(16) | fingerprint(text.take(eligible[chosen]), b"") >> np.uint64(48)
-    pairs = zip(review.tolist(), (item[eligible[chosen]] >> np.uint64(40)).tolist(), strict=True)
-    return tuple(sorted(set(pairs))[: tally.SAMPLE_SIZE])

@@ -7,6 +7,8 @@ from urllib.parse import unquote
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import columns, hints
 from persuasion_core.ingest.formats import FORMATS, PLAIN, Format
+from persuasion_core.ingest.metadata import holds_ratings
+from persuasion_core.ingest.numbering import may_be_numbered, numbering
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import Head
 from persuasion_core.ingest.source import Column, Dialect, Kind, Layout, Source
@@ -25,7 +27,15 @@ def recognise(
     if is_metadata or declared.metadata or not {"rating", "time"} & {*found, *constants}:
         described, in_path = _roles(head, path, declared, settings, metadata=True)
         labelled = len({*described.values(), *in_path}) > 1 or "none" in (settings.category, settings.title)
-        if "item" in described and labelled:
+        if (
+            "item" in described
+            and labelled
+            and (
+                is_metadata
+                or declared.metadata
+                or not holds_ratings(head, described["item"], described.values())
+            )
+        ):
             found, constants, is_metadata = described, in_path, True
         elif is_metadata:
             raise InputError(
@@ -58,7 +68,9 @@ def recognise(
         dialect=dialect,
         layout=layout,
         scales=declared.scales,
-        numbering=hints.numbering(head, found),
+        numbering=numbering(head, layout.columns),
+        may_be_numbered=may_be_numbered(head, layout.columns, file.size),
+        item_columns=_item_columns(head, settings) if is_metadata else (),
     )
 
 
@@ -116,12 +128,18 @@ def _require(
             raise InputError(f"{name}: no column {asked!r} (input.{role}). It has {_listed(head)}.")
     if missing:
         options = " ".join(f"--set input.{role}=COLUMN" for role in missing)
-        describes = "item" in found and {"category", "title"} & found.keys()
+        describes = "item" in found and len(columns.choose(head.names, {}, settings, metadata=True)) > 1
         raise InputError(
             f"{name}: no {' or '.join(missing)} column was recognised. It has {_listed(head)}. "
             f"Name {'it' if len(missing) == 1 else 'them'} with {options}."
             + (" If the file only describes items, give it as input.metadata." if describes else "")
         )
+
+
+def _item_columns(head: Head, settings: InputSettings) -> tuple[str, ...]:
+    if settings.item and columns.position(head.names, settings.item) is not None:
+        return ()
+    return tuple(head.names[at] for at in columns.item_columns(head.names))
 
 
 def _listed(head: Head) -> str:
@@ -149,7 +167,7 @@ def _refined(head: Head, found: Positions, declared: Format, settings: InputSett
 
 def _layout(name: str, head: Head, found: Positions, settings: InputSettings) -> Layout:
     items, times, versions = (hints.texts(head, found.get(role)) for role in ("item", "time", "version"))
-    if rounded := [item for item in items if "E+" in item and hints.all_match(r"\d[.,]\d+E\+\d\d", [item])]:
+    if rounded := [item for item in items if "E+" in item and hints.all_match(hints.ROUNDED, [item])]:
         raise InputError(
             f"{name}: a spreadsheet has rounded its item ids, as in {rounded[0]!r}, so different items would "
             "merge. Export it again with that column formatted as text."
@@ -157,11 +175,18 @@ def _layout(name: str, head: Head, found: Positions, settings: InputSettings) ->
     typed = head.dialect.syntax == "columns" and "time" in found
     return Layout(
         columns={
-            role: Column(head.names[at], at, hints.json_type(head, at), head.paths[at] if head.paths else ())
+            role: Column(
+                head.names[at],
+                at,
+                hints.json_type(head, at),
+                head.paths[at] if head.paths else (),
+                head.periods.get(head.names[at], ""),
+            )
             for role, at in found.items()
         },
         ignored=tuple(role for role in columns.SETTABLE if getattr(settings, role) == "none"),
         decimal_ids=head.dialect.syntax == "delimited" and hints.all_match(r"\d+\.0", items),
+        ids_from_zero=hints.whole_numbers(hints.texts(head, found.get("review_id"))[:3]) == [0, 1, 2],
         small_times="seconds" if typed else hints.small_times(times),
         versions_day_first=bool(versions) and hints.day_first(times + versions, settings.day_first),
         max_record_bytes=settings.max_record_mb << 20,

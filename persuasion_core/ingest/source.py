@@ -32,6 +32,7 @@ class Column:
     position: int
     json_type: str = "text"
     path: tuple[str, ...] = ()  # the keys that lead to it in a nested object
+    period: str = ""  # the frequency, where the values are the numbers of pandas periods
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Layout:
     ignored: tuple[str, ...] = ()  # roles that the user set to `none`
     weak_category: bool = False  # the constant category comes from the file's name
     decimal_ids: bool = False  # item ids were saved as floats, as in 7003.0
+    ids_from_zero: bool = False  # review ids run 0, 1, 2, so 0 is no placeholder
     small_times: SmallTimes = "seconds"  # what a number too small for a Unix time means
     versions_day_first: bool = False  # from the head, since edit times are staged as final
     max_record_bytes: int = 16 * 2**20
@@ -65,7 +67,11 @@ class Source:
     dialect: Dialect = field(default_factory=Dialect)
     layout: Layout = field(default_factory=Layout)
     scales: tuple[Scale, ...] = ()  # the scales that the format allows; empty for any
-    numbering: tuple[int, ...] = ()  # see `hints.numbering`
+    numbering: tuple[int, ...] = ()  # see `numbering.numbering`
+    may_be_numbered: bool = False  # only more of the file can show its `numbering`
+    item_columns: tuple[
+        str, ...
+    ] = ()  # of metadata: those that could hold the ids, unless the user named one
 
     @property
     def description(self) -> str:
