@@ -35,7 +35,12 @@ def test_the_cron_line_is_silent_when_all_is_well_and_prunes(tmp_path):
     assert json.loads((tmp_path / "log").read_text())["run_id"] == Lake(tmp_path / "lake").commit.run_id
     assert not left.exists()
     failed = must("/bin/sh", "-c", line.split(maxsplit=5)[-1], env=env | {"RATINGS": tmp_path / "gone"})
-    assert json.loads(failed.stdout)["status"] == "bad_input"
+    assert json.loads(failed.stdout.removeprefix("persuasion exited with 2."))["status"] == "bad_input"
+    (killed := tmp_path / "killed").write_text('#!/bin/sh\n[ "$1" = prune ] || kill -9 $$\n')
+    killed.chmod(0o755)
+    mail = must("/bin/sh", "-c", line.split(maxsplit=5)[-1], env=env | {"PERSUASION": killed}).stdout
+    assert mail.strip() == "persuasion exited with 137."
+    assert len((tmp_path / "log").read_text().splitlines()) == 2
 
 
 def test_the_airflow_dag_submits_files_that_exist(tmp_path, monkeypatch):

@@ -38,6 +38,8 @@ def print_summary(outcome: "Outcome") -> None:
     """The summary that ends a run."""
     commit = outcome.commit
     if outcome.unchanged:
+        for line in _skipped(commit):
+            errors.print(shown(line))
         errors.print(f"Nothing has changed since run {commit.run_id}, which stays current.")
         return
     for line in _reading(commit):
@@ -96,10 +98,7 @@ def _reading(commit: "Commit") -> list[str]:
         lines.append(f"Read {counted(len(alike) - _LISTED, 'other layout')}, which --json lists.")
     if reused := sum(entry.reused for entry in commit.inputs):
         lines.append(f"An earlier run had parsed {reused:,} of {counted(len(commit.inputs), 'input')}.")
-    if commit.skipped:
-        skipped = [f"{name} ({reason})" for name, reason in commit.skipped.items()]
-        more = f" and {len(skipped) - _LISTED:,} more" if len(skipped) > _LISTED else ""
-        lines.append(f"Skipped {', '.join(skipped[:_LISTED])}{more}.")
+    lines += _skipped(commit)
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in counts.rejected.items())
     later = f" + {counts.later:,} later" if commit.as_of else ""
     lines.append(
@@ -108,3 +107,9 @@ def _reading(commit: "Commit") -> list[str]:
     )
     categories = counted(commit.rows["categories"], "category", "categories")
     return [*lines, f"{counted(commit.rows['items'], 'item')} in {categories}, rated {commit.scale}."]
+
+
+def _skipped(commit: "Commit") -> list[str]:
+    skipped = [f"{name} ({reason})" for name, reason in commit.skipped.items()]
+    more = f" and {len(skipped) - _LISTED:,} more" if len(skipped) > _LISTED else ""
+    return [f"Skipped {', '.join(skipped[:_LISTED])}{more}."] if skipped else []

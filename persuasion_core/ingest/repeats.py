@@ -1,6 +1,8 @@
 """Counting each review once."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,21 +12,38 @@ from numpy.typing import NDArray
 from persuasion_core.ingest.ordering import mix
 
 
+class Repeats(NamedTuple):
+    """The rows to drop, and how many of them differ in rating from one that is no more recent."""
+
+    rows: NDArray[np.int64]
+    disputed: int
+
+
+def name_ranks(names: Sequence[str]) -> NDArray[np.int32]:
+    """Each file's place by name, with numbers in their own order, so that night 10 follows night 9."""
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in names]
+    return np.unique(padded, return_inverse=True)[1].astype(np.int32)
+
+
 def find_repeats(
     item_hash: NDArray[np.uint64],
     key: NDArray[np.uint64],
     has_review_id: NDArray[np.bool_],
     time: NDArray[np.int64],
     level: NDArray[np.integer],
-    preference: Sequence[NDArray[np.integer]],
-) -> NDArray[np.int64]:
+    version: NDArray[np.int64],
+    file_rank: NDArray[np.int32],
+    details: Sequence[NDArray[np.integer]],
+) -> Repeats:
     """The rows that repeat another: of the same item and review id, or item, user, time and rating.
 
-    The row with the highest `preference` stays, compared column by column. Key 0 never repeats.
+    The latest version stays. Where that leaves several ratings, the last file's does, and within a file one
+    at random, since the higher or the lower would bias scores. `details` choose among rows that agree.
+    Key 0 never repeats.
     """
     rows = np.flatnonzero(key)
     if len(rows) < 2:
-        return rows[:0]
+        return Repeats(rows[:0], 0)
     identity = item_hash
     for detail in (time.view(np.uint64), level.astype(np.uint64) + np.uint64(1)):
         identity = mix(identity + detail * ~has_review_id)
@@ -33,6 +52,15 @@ def find_repeats(
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     suspect = pc.is_in(pa.array(identity), pa.array(shared)).to_numpy(zero_copy_only=False)
     rows, identity = rows[suspect], identity[suspect]
-    order = np.lexsort([*(column[rows] for column in reversed(preference)), identity])
-    identity = identity[order]
-    return rows[order[:-1][identity[:-1] == identity[1:]]]
+    _, group, sizes = np.unique(identity, return_inverse=True, return_counts=True)
+    version, time, level = version[rows], time[rows], level[rows]
+
+    def winners(*preference: NDArray[np.generic]) -> NDArray[np.int64]:
+        return np.lexsort([*reversed(preference), time, version, group])[np.cumsum(sizes) - 1]
+
+    # The key is salted, and so cannot be the source of chance.
+    chance = mix(item_hash[rows] + mix(time.view(np.uint64)) + level.astype(np.uint64))
+    best = winners(file_rank[rows], chance)[group]
+    agrees = level == level[best]
+    disputed = ~agrees & (version == version[best]) & (time == time[best])
+    return Repeats(np.delete(rows, winners(agrees, *(each[rows] for each in details))), int(disputed.sum()))

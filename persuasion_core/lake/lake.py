@@ -62,7 +62,8 @@ class Lake:
         spark: "SparkSession | None" = None,
     ) -> Any:
         """A table as a pandas frame, or as a Spark frame when given a session."""
-        lake = Lake(self.path, run) if run else self
+        lake = self if run is None else Lake(self.path, run)
+        columns = [columns] if isinstance(columns, str) else columns
         if spark is None:
             return lake.arrow(table, columns).to_pandas()
         log = Log(RoutedStorage(lambda: spark), self.path)

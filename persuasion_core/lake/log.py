@@ -1,6 +1,7 @@
 """The lake's commits: finding the current one, and adding the next in one step."""
 
 import json
+import os
 import re
 import secrets
 from contextlib import suppress
@@ -9,7 +10,7 @@ from datetime import UTC, datetime
 
 from persuasion_core.errors import InputError, PublishRefusedError
 from persuasion_core.lake.commit import FORMAT_VERSION, Commit, versioned
-from persuasion_core.storage import RUN_ID, Storage
+from persuasion_core.storage import RUN_ID, Storage, is_local
 
 
 def now() -> str:
@@ -21,7 +22,11 @@ class Log:
     """The files `lake.json`, `commits/<sequence>.json` and `as-of/<run id>.json`."""
 
     def __init__(self, storage: Storage, uri: str) -> None:
+        if not uri:
+            raise InputError("The lake's path is empty. Name a folder or a URI.")
         self.storage, self.root = storage, storage.resolve(uri)
+        if is_local(self.root) and os.path.isfile(self.root):
+            raise InputError(f"{self.root} is a file. A lake is a folder.")
 
     def sizes(self, folder: str) -> dict[str, int]:
         """The size of every file at or under `folder`, by its path from the lake's root."""
@@ -77,7 +82,7 @@ class Log:
             return known[run]
         if not known:
             raise InputError(f"{self.root} has no published run. Make one with `persuasion run`.")
-        missing = f"no run {run!r}" if run else "only as-of runs, which are read by their id"
+        missing = f"no run {run!r}" if run is not None else "only as-of runs, which are read by their id"
         raise InputError(f"{self.root} has {missing}. Its runs are {', '.join(list(known)[-15:])}.")
 
     def append(self, commit: Commit, parent: Commit | None) -> Commit:

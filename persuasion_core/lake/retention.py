@@ -31,9 +31,13 @@ class Pruned(NamedTuple):
 def rollback(log: Log, run: str | None = None) -> Commit:
     """Make an earlier run current with one more commit: by default, the run that the current one replaced."""
     current = log.find()
-    if not (run or current.previous_run):
+    if run is None and not current.previous_run:
         raise InputError(f"Run {current.run_id} is the lake's first, so there is none to go back to.")
-    target = log.find(run or current.previous_run)
+    if run is None and current.previous_run not in {commit.run_id for commit in log.commits()}:
+        raise InputError(
+            f"The run before {current.run_id} was pruned. Name one that `persuasion runs` lists."
+        )
+    target = log.find(current.previous_run if run is None else run)
     if target.as_of:
         raise InputError(f"Run {target.run_id} is an as-of run, which never becomes current.")
     if target.run_id == current.run_id:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -23,7 +23,7 @@ from persuasion_core.pipeline.failures import plain_errors
 from persuasion_core.pipeline.flow import Engine, Flow, LocalEngine, Packet, gathered
 from persuasion_core.pipeline.sample import window
 from persuasion_core.pipeline.sequences import Sequencer
-from persuasion_core.pipeline.stages import Tables, count_records, fit_and_score
+from persuasion_core.pipeline.stages import Tables, count_records, fit_and_score, notes_on
 from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
 
@@ -140,5 +140,5 @@ def _tables(
     return (
         fit_and_score(ordered, notes, buckets, engine.cores, reading.scale, settings, Clock()),
         counts,
-        reading,
+        replace(reading, notes=notes_on(reading, notes)),
     )

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -64,7 +64,7 @@ def run_job(
         parent = log.current()
         plan = _plan(inputs, settings, log, session)
         if parent and not as_of and _is_unchanged(parent, plan, settings, log):
-            return Outcome(parent, True, _categories(log, parent))
+            return Outcome(replace(parent, skipped=dict(plan.skipped)), True, _categories(log, parent))
         engine = engine or stack.enter_context(_spark_engine(session(), clock))
         # This import brings in numba, which a night with nothing to do never needs.
         from persuasion_core.pipeline.run import Run

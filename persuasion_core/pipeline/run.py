@@ -30,7 +30,7 @@ from persuasion_core.pipeline.guard import check_size
 from persuasion_core.pipeline.reading import SHARED_DISK, Read, read_sources
 from persuasion_core.pipeline.sample import window
 from persuasion_core.pipeline.sequences import NEVER, Sequencer
-from persuasion_core.pipeline.stages import Tables, count_records, fit_and_score
+from persuasion_core.pipeline.stages import Tables, count_records, fit_and_score, notes_on
 from persuasion_core.pipeline.store import DiskStore, Store, receipts_in
 from persuasion_core.settings import Settings
 from persuasion_core.storage import is_local
@@ -65,19 +65,21 @@ class Run:
         with self.clock.stage("ordering"):
             buckets = bucket_count(sum(tally.rows for tally in tallies), self.engine.cores)
             ordered = store.write(self._order(read, reading, buckets, store).map(shelf.put), folder).keep()
-            notes = ordered.only("counts", "sizes", "written").collect()
-            counts = count_records(reading, notes)
+            reports = ordered.only("counts", "sizes", "written").collect()
+            counts, notes = count_records(reading, reports), notes_on(reading, reports)
             if previous and not self.allow_size_change:
                 check_size(previous.counts.kept, counts.kept)
         tables = fit_and_score(
-            ordered, notes, buckets, self.engine.cores, reading.scale, settings, self.clock, shelf
+            ordered, reports, buckets, self.engine.cores, reading.scale, settings, self.clock, shelf
         )
         with self.clock.stage("writing"):
-            notes += store.write(tables.items, folder).collect()
+            reports += store.write(tables.items, folder).collect()
             if previous and self.log.is_intact(previous.files["items"]):
-                notes += store.write(self._changes(previous, tables, buckets, store), folder).collect()
+                reports += store.write(self._changes(previous, tables, buckets, store), folder).collect()
+            elif previous:
+                notes += (f"The items of run {previous.run_id} are missing, so no changes are listed.",)
             self.log.storage.delete(f"{self.log.root}/{folder}/scratch")
-            rows, files = self._complete(folder, tables, counts, notes)
+            rows, files = self._complete(folder, tables, counts, reports)
         return Commit(
             run_id=self.run_id,
             published_at=now(),
@@ -90,7 +92,7 @@ class Run:
             staged={} if self.as_of else read.staged,
             inputs=read.inputs,
             skipped=dict(plan.skipped),
-            notes=reading.notes,
+            notes=notes,
             settings=asdict(settings),
             versions=versions() | {"pyspark": metadata.version("pyspark")},
             timings=self.clock.timings,

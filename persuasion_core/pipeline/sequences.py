@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from persuasion_core.histories import offsets_of
 from persuasion_core.ingest.ordering import order_ratings
-from persuasion_core.ingest.repeats import find_repeats
+from persuasion_core.ingest.repeats import find_repeats, name_ranks
 from persuasion_core.ingest.review import Reading, settle
 from persuasion_core.ingest.rows import HAS_REVIEW_ID, METADATA, ROWS, WEAK_CATEGORY
 from persuasion_core.lake.tables import REJECTS, SEQUENCES, TIME
@@ -74,16 +74,25 @@ class Sequencer:
         version = np.where(version == staged_time, time, version)
         # As of a past day, a version written by then wins. Failing that, the first one after it.
         version = np.where(version < self.cutoff, version, -(2**62) - version)
-        preference = [version, time, level, category.codes, title.codes, flags]
-        repeats = find_repeats(hashes[item], key * kept, flags & HAS_REVIEW_ID != 0, time, level, preference)
-        kept[repeats] = False
-        counts = {"kept": [int(kept.sum())], "repeats": [len(repeats)], "later": [later]}
-        yield Packet("counts", bucket, pa.table(counts))
+        repeats = find_repeats(
+            hashes[item], key * kept, flags & HAS_REVIEW_ID != 0, time, level,
+            version, name_ranks(self.names.to_pylist())[source], [category.codes, title.codes, flags],
+        )  # fmt: skip
+        kept[repeats.rows] = False
+        lengths = np.bincount(item[kept], minlength=len(ids))
+        rated = np.flatnonzero(lengths)
+        counts = {
+            "kept": kept.sum(),
+            "repeats": len(repeats.rows),
+            "later": later,
+            "disputed": repeats.disputed,
+        }
+        counts |= {"items": len(rated), "metadata": is_metadata.sum()}
+        counts["described"] = np.count_nonzero(lengths[np.unique(item[is_metadata])])
+        yield Packet("counts", bucket, pa.table({name: [int(count)] for name, count in counts.items()}))
         if not kept.any():
             return
 
-        lengths = np.bincount(item[kept], minlength=len(ids))
-        rated = np.flatnonzero(lengths)
         origin = np.where(is_metadata, np.uint8(labels.FROM_METADATA), np.uint8(labels.FROM_COLUMN))
         for coded in (category, title):
             coded.codes[~(kept | is_metadata)] = -1

@@ -1,11 +1,12 @@
 """The stages that the job and `analyze` share, from ordered ratings to finished tables."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from persuasion_core.errors import InputError, PersuasionError
 from persuasion_core.ingest.review import Reading
@@ -13,7 +14,7 @@ from persuasion_core.lake.commit import Counts
 from persuasion_core.pipeline.aggregates import assemble, summarise
 from persuasion_core.pipeline.clock import Clock
 from persuasion_core.pipeline.fits import fit_categories
-from persuasion_core.pipeline.flow import Flow, Packet, gathered, rows_of
+from persuasion_core.pipeline.flow import Flow, Packet, gathered
 from persuasion_core.pipeline.sample import Sampler
 from persuasion_core.pipeline.scores import Scorer
 from persuasion_core.pipeline.store import IN_FLOW, Shelf
@@ -30,10 +31,29 @@ class Tables(NamedTuple):
     curves: pa.Table
 
 
+def _totals(packets: Sequence[Packet]) -> Counter[str]:
+    return sum((Counter(p.rows.to_pylist()[0]) for p in packets if p.kind == "counts"), Counter[str]())
+
+
+def notes_on(reading: Reading, packets: Sequence[Packet]) -> tuple[str, ...]:
+    """What a user should know about how the inputs were read and ordered."""
+    totals, notes = _totals(packets), list(reading.notes)
+    if totals["disputed"]:
+        notes.append(
+            f"Repeats with the same review id and time, but another rating: {totals['disputed']:,}. The file "
+            "whose name sorts last was believed. A column such as updated_at would settle it."
+        )
+    if totals["metadata"] and 2 * totals["described"] < totals["items"]:
+        notes.append(
+            f"The metadata describes only {totals['described']:,} of the {totals['items']:,} items. "
+            "Check that it uses the same ids as the ratings."
+        )
+    return tuple(notes)
+
+
 def count_records(reading: Reading, packets: Sequence[Packet]) -> Counts:
     """Add up the buckets' `counts`, and stop unless every record is accounted for."""
-    rows = rows_of(packets, "counts")
-    kept, repeats, later = (pc.sum(column).as_py() for column in rows.columns) if rows else (0, 0, 0)
+    kept, repeats, later = itemgetter("kept", "repeats", "later")(_totals(packets))
     counts = Counts(
         reading.records, kept, repeats + reading.copied, later, dict(reading.rejected.most_common())
     )

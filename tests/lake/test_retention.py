@@ -45,6 +45,12 @@ def test_rollback_steps_back_one_run_at_a_time_and_can_go_forward(cli, lake):
     assert cli("rollback", lake, "nope").code == 2
 
 
+def test_rollback_says_when_the_previous_run_was_pruned(cli, lake):
+    assert cli("prune", lake, "--run", ids(lake)[2]).code == 0
+    assert "was pruned" in cli("rollback", lake).err
+    assert "no run ''" in cli("rollback", lake, "").err
+
+
 def test_prune_keeps_the_last_runs_and_the_current_one(cli, lake):
     runs = ids(lake)
     assert "Removed 1 run" in cli("prune", lake).err

@@ -142,6 +142,62 @@ def test_changes_name_their_cause(tmp_path):
     assert set(Lake(tmp_path / "lake").read("changes")["cause"]) == {"category_model"}
 
 
+def test_an_edit_that_keeps_an_items_mean_is_still_its_own_change(tmp_path):
+    frame = shop(200)
+    for ratings in ([1, 5] * 3, [3, 3] * 3):
+        own = pd.DataFrame({"item_id": "own", "rating": ratings, "time": "2024-02-01", "category": "Books"})
+        run(saved(pd.concat([frame, own]), tmp_path / "a.csv"), tmp_path / "lake", {"lake.change": 0.001})
+    assert (
+        Lake(tmp_path / "lake").read("changes").set_index("item_id").loc["own", "cause"] == "edited_ratings"
+    )
+
+
+def test_a_run_says_when_it_has_nothing_to_compare_with(night):
+    shutil.rmtree(night[1] / "runs")
+    assert "no changes are listed" in run(*night).commit.notes[-1]
+
+
+def test_a_failed_export_is_listed_though_nothing_else_changed(night):
+    (night[0] / "3.csv").touch()
+    outcome = run(*night)
+    assert outcome.unchanged
+    assert list(outcome.commit.skipped) == ["3.csv"]
+
+
+def test_a_review_sent_again_with_another_rating_follows_the_later_file(tmp_path):
+    frame = shop().assign(review_id=lambda rows: "r" + rows["user_id"])
+    saved(frame, tmp_path / "in" / "night9.csv")
+    saved(frame.head(100).assign(rating=2).drop(columns="category"), tmp_path / "in" / "night10.csv")
+    commit = run(tmp_path / "in", tmp_path / "lake").commit
+    edited = frame.assign(rating=frame["rating"].mask(frame.index < 100, 2))
+    scores = Lake(tmp_path / "lake").read("items").set_index("item_id")["extrinsic_score"].sort_index()
+    assert scores.tolist() == pytest.approx(edited.groupby("item_id")["rating"].mean().tolist())
+    assert f"another rating: {(frame['rating'].head(100) != 2).sum()}." in commit.notes[-1]
+
+
+def test_two_ratings_of_a_review_in_one_file_favour_neither():
+    frame = shop(200).assign(review_id=lambda rows: "r" + rows["user_id"])
+    both = pd.concat([frame.assign(rating=1), frame.assign(rating=5)])
+    first, second = (
+        analyze(both, {"scale.low": 1, "scale.high": 5}),
+        analyze(both[::-1], {"scale.low": 1, "scale.high": 5}),
+    )
+    assert_same(first.items, second.items)
+    assert sum(first.items["counts"])[0] / len(frame) == pytest.approx(0.5, abs=0.05)
+
+
+def test_metadata_for_other_items_is_remarked_on(night):
+    products = pd.DataFrame({"item_id": [f"{n:04d}" for n in range(55, 200)], "category": "Toys"})
+    saved(products, night[0] / "products.csv")
+    assert "describes only 5 of the 60 items" in run(*night).commit.notes[-1]
+
+
+def test_a_lake_must_be_a_folder(night):
+    for lake, message in (("", "path is empty"), (night[0] / "0.csv", "is a file")):
+        with pytest.raises(InputError, match=message):
+            run(night[0], lake)
+
+
 def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(night, tmp_path):
     folder, lake = night
     current = Lake(lake).commit
