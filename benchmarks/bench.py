@@ -64,6 +64,17 @@ def csv() -> Rows:
     )
 
 
+def uri() -> Rows:
+    """Hadoop's viewfs over the local disk takes the route of HDFS and object stores, less the network."""
+    folder = f"viewfs://bench/disk{Dump(seed=SEED).written(INPUTS)}"
+    yield pair(
+        "28M ratings, CSV, with input and lake at a URI",
+        2,
+        lambda: job(folder, f"viewfs://bench/disk{fresh()}"),
+        lambda: average("csv", folder, f"viewfs://bench/disk{fresh()}", CSV_SCHEMA),
+    )
+
+
 def parquet() -> Rows:
     dump = Dump(format="parquet", seed=SEED)
     yield pair(
@@ -179,7 +190,7 @@ def second_night() -> Rows:
     yield "That whole night", f"{night.seconds:.1f} s", "", "", "", ""
 
 
-CASES = [kernels, tripadvisor, csv, parquet, jsonl, scaling, memory, second_night]
+CASES = [kernels, tripadvisor, csv, uri, parquet, jsonl, scaling, memory, second_night]
 HEADER = ("Work", "persuasion", "Against", "Ratio", "Must reach", "")
 
 

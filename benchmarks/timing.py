@@ -21,6 +21,8 @@ SUBMIT = [
     "2g",
     "--conf",
     "spark.driver.host=127.0.0.1",
+    "--conf",
+    "spark.hadoop.fs.viewfs.mounttable.bench.link./disk=file:///",
 ]
 
 
@@ -55,7 +57,7 @@ def timed(*command: object, env: Mapping[str, str] | None = None, memory: bool =
 
 
 def job(
-    source: object, lake: Path, *options: str, env: Mapping[str, str] | None = None, memory: bool = False
+    source: object, lake: object, *options: str, env: Mapping[str, str] | None = None, memory: bool = False
 ) -> Usage:
     """The whole job under spark-submit."""
     return timed(
@@ -63,7 +65,7 @@ def job(
     )
 
 
-def average(kind: str, source: object, target: Path, *schema: str) -> Usage:
+def average(kind: str, source: object, target: object, *schema: str) -> Usage:
     """Spark's plain average under spark-submit, with the same cores and memory."""
     return timed(*SUBMIT, ROOT / "benchmarks" / "baseline.py", kind, source, target, *schema)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from persuasion_core.scale import Scale
+from persuasion_core.storage import is_local
 
 Kind = Literal["text", "parquet", "table"]
 Syntax = Literal["delimited", "json", "literals", "blocks", "columns"]
@@ -69,9 +70,12 @@ class Source:
     scales: tuple[Scale, ...] = ()  # the scales that the format allows; empty for any
     numbering: tuple[int, ...] = ()  # see `numbering.numbering`
     may_be_numbered: bool = False  # only more of the file can show its `numbering`
-    item_columns: tuple[
-        str, ...
-    ] = ()  # of metadata: those that could hold the ids, unless the user named one
+    item_columns: tuple[str, ...] = ()  # of metadata: those that could hold the ids, if none was named
+
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether executors can open it without Spark."""
+        return self.kind != "table" and is_local(self.uri)
 
     @property
     def description(self) -> str:

@@ -23,9 +23,10 @@ from persuasion_core.pipeline.executors import check_executors
 from persuasion_core.pipeline.failures import plain_errors
 from persuasion_core.pipeline.flow import Engine
 from persuasion_core.pipeline.reading import tag_of
-from persuasion_core.pipeline.session import is_local_master, start_session
+from persuasion_core.pipeline.session import is_local_master, start_session, without_codegen
 from persuasion_core.pipeline.warm_up import warm_up
 from persuasion_core.settings import Settings
+from persuasion_core.storage import is_local
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -65,7 +66,10 @@ def run_job(
         plan = _plan(inputs, settings, log, session)
         if parent and not as_of and _is_unchanged(parent, plan, settings, log):
             return Outcome(replace(parent, skipped=dict(plan.skipped)), True, _categories(log, parent))
-        engine = engine or stack.enter_context(_spark_engine(session(), clock))
+        if not engine:
+            if is_local(log.root) and all(source.is_on_disk for source in plan.sources):
+                stack.enter_context(without_codegen(session()))
+            engine = stack.enter_context(_spark_engine(session(), clock))
         # This import brings in numba, which a night with nothing to do never needs.
         from persuasion_core.pipeline.run import Run
 

@@ -17,7 +17,6 @@ from persuasion_core.pipeline.blocks import blocks, tallies_by_slot
 from persuasion_core.pipeline.failures import plain_errors
 from persuasion_core.pipeline.flow import Engine, Flow, Packet
 from persuasion_core.pipeline.store import Store
-from persuasion_core.storage import is_local
 
 if TYPE_CHECKING:
     from persuasion_core.pipeline.spark_flow import SparkEngine
@@ -139,9 +138,7 @@ def _entry(source: Source, tag: str, tally: Tally, batch: str, slot: int) -> Inp
 
 
 def _blocks(engine: Engine, sources: Mapping[int, Source], salt: bytes, batch: str) -> Flow:
-    local = {
-        slot: source for slot, source in sources.items() if source.kind != "table" and is_local(source.uri)
-    }
+    local = {slot: source for slot, source in sources.items() if source.is_on_disk}
     remote = {slot: source for slot, source in sources.items() if slot not in local}
     flows: list[Flow] = []
     if local:

@@ -21,12 +21,14 @@ DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     # The plans are tiny and fixed, and their rows few and large: planning tricks only cost time.
     "spark.sql.adaptive.enabled": "false",
-    "spark.sql.codegen.wholeStage": "false",
-    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.parquet.columnarReaderBatchSize": "256",
+    # Packets are compressed already.
     "spark.shuffle.compress": "false",
+    "spark.shuffle.spill.compress": "false",
+    "spark.rdd.compress": "false",
 }
+_NO_CODEGEN = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.factoryMode": "NO_CODEGEN"}
 LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -62,6 +64,20 @@ def start_session() -> "SparkSession":
     if local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
     return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+@contextmanager
+def without_codegen(spark: "SparkSession") -> Iterator[None]:
+    """For runs in which Spark moves only packets. Generated code pays where it handles single ratings."""
+    unset = {key: value for key, value in _NO_CODEGEN.items() if spark.conf.get(key, None) is None}
+    for key, value in unset.items():
+        spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        with suppress(Exception):  # Spark itself may be what failed
+            for key in unset:
+                spark.conf.unset(key)
 
 
 def _set_log_level(conf: Any, jvm: Any) -> None:

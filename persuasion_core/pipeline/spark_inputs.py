@@ -84,7 +84,10 @@ def _named(columns: Iterable[str]) -> list[Column]:
 def _scan(spark: SparkSession, sources: list[Source]) -> DataFrame:
     # A scan takes these settings from its own session when it runs, so they reach no other scan.
     spark, first, uris = spark.newSession(), sources[0], [escape_glob(source.uri) for source in sources]
-    place = [F.col("_metadata.file_path").alias(_FILE), F.col("_metadata.file_block_start").alias(_START)]
+    place = [F.input_file_name().alias(_FILE), F.input_file_block_start().alias(_START)]
+    if all(source.role == "ratings" for source in sources):
+        # Spark 4 weighs the batch after every row, unless it has no limit. Only metadata has long lines.
+        spark.conf.set("spark.sql.execution.arrow.maxBytesPerBatch", str(2**31 - 1))
     if first.kind == "parquet":
         spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
         return (

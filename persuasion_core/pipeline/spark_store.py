@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import cast
 
 import pyarrow as pa
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from persuasion_core.hadoop import escape_glob
 from persuasion_core.lake.log import Log
+from persuasion_core.lake.parquet import REPETITIVE
 from persuasion_core.lake.tables import TABLES
 from persuasion_core.pipeline.blocks import SLICES
 from persuasion_core.pipeline.flow import Flow, Packet, Step
@@ -15,6 +17,15 @@ from persuasion_core.pipeline.spark_flow import SparkEngine, SparkFlow
 from persuasion_core.pipeline.spark_inputs import in_tables
 from persuasion_core.pipeline.store import IN_FLOW, Shelf, Staged, receipt, receipts_in
 from persuasion_core.pipeline.wire import WIRE_DDL
+
+_STAGED_OPTIONS = {
+    "compression": "none",
+    "parquet.enable.dictionary": "false",
+    "parquet.block.size": str(32 << 20),
+}
+_TABLE_OPTIONS = {"parquet.block.size": str(8 << 20), "parquet.enable.dictionary": "false"} | {
+    f"parquet.enable.dictionary#{column}": "true" for column in REPETITIVE
+}
 
 
 class SparkStore:
@@ -24,15 +35,16 @@ class SparkStore:
         self.engine, self.log = engine, log
 
     def stage(self, blocks: Flow, folder: str) -> Staged:
-        kept = cast(SparkFlow, blocks).keep()
-        writer = kept.only("rows", "refused").frame().write.option("compression", "none")
-        writer.option("parquet.enable.dictionary", "false").parquet(f"{self.log.root}/{folder}")
-        tallies = kept.only("tally").collect()
-        self.engine.release()
-        return Staged(self.log.parts(folder), tallies)
+        # In a column of their own, the tallies can be read back without the rows.
+        uri, tally = f"{self.log.root}/{folder}", F.when(F.col("kind") == "tally", F.col("data"))
+        frame = cast(SparkFlow, blocks).frame().withColumn("tally", tally)
+        frame.write.options(**_STAGED_OPTIONS).parquet(uri)
+        files = self.log.parts(folder)
+        tallies = self._staged(files, "kind string, key int, tally binary").where("tally is not null")
+        return Staged(files, SparkFlow(self.engine, tallies).collect())
 
     def buckets(self, files: Sequence[str], step: Step, count: int) -> Flow:
-        frame = self.engine.spark.read.schema(WIRE_DDL).parquet(*self._uris(files))
+        frame = self._staged(files, WIRE_DDL).where("kind != 'tally'")
         return SparkFlow(self.engine, frame).group(step, count, SLICES)
 
     def write(self, flow: Flow, folder: str) -> Flow:
@@ -49,7 +61,7 @@ class SparkStore:
             frame = kept.only(name).rows(table.schema)
             if "item_id" in table.schema.names:
                 frame = frame.sortWithinPartitions("item_id")
-            frame.write.option("parquet.block.size", 8 << 20).parquet(f"{self.log.root}/{folder}/{name}")
+            frame.write.options(**_TABLE_OPTIONS).parquet(f"{self.log.root}/{folder}/{name}")
         return SparkFlow(self.engine, kept.frame().where(~F.col("kind").isin(*TABLES)))
 
     def read(
@@ -63,5 +75,8 @@ class SparkStore:
     def shelf(self, folder: str) -> Shelf:
         return IN_FLOW
 
-    def _uris(self, files: Sequence[str]) -> list[str]:
+    def _staged(self, files: Iterable[str], schema: str) -> DataFrame:
+        return self.engine.spark.read.schema(schema).parquet(*self._uris(files))
+
+    def _uris(self, files: Iterable[str]) -> list[str]:
         return [escape_glob(f"{self.log.root}/{path}") for path in files]

@@ -111,7 +111,8 @@ class DiskStore:
 
         def produce(bucket: int) -> Iterable[Packet]:
             wanted = (pc.field("key") >= bucket * width) & (pc.field("key") < (bucket + 1) * width)
-            return step(from_wire(_read(paths, filter=wanted)))
+            # Spark's store, which may have written this lake, stages tallies too.
+            return step(from_wire(_read(paths, filter=wanted & (pc.field("kind") != "tally"))))
 
         return self.engine.spread(produce, count)
 
@@ -143,7 +144,7 @@ class DiskStore:
         def put(packets: Iterable[Packet]) -> Iterator[Packet]:
             for (kind, key), alike in groupby(packets, key=lambda packet: packet[:2]):
                 if kind in ("candidates", "scored"):
-                    write_local(f"{pattern}-{kind}-{key}", encode(gathered(alike, kind)))
+                    write_local(f"{pattern}-{kind}-{key}", encode(gathered(alike, kind)), sync=False)
                     yield Packet(kind, key, pa.table({}))
                 else:
                     yield from alike

@@ -82,6 +82,15 @@ def test_inputs_and_lake_at_a_uri_over_two_nights(spark, tmp_path, remote, cli):
     assert Lake(tmp_path / "lake").commit.run_id == commit.previous_run
 
 
+def test_a_lake_may_be_reached_by_uri_one_night_and_by_path_the_next(tmp_path, remote):
+    for night, lake in enumerate((f"{remote}/lake", f"{tmp_path}/lake", f"{remote}/lake")):
+        saved(shop(seed=night), tmp_path / "in" / f"{night}.csv")
+        commit = run_job([str(tmp_path / "in")], lake, Settings()).commit
+        assert sum(entry.reused for entry in commit.inputs) == night
+    run(tmp_path / "in", tmp_path / "fresh")
+    assert_same_lakes(tmp_path / "lake", tmp_path / "fresh")
+
+
 def test_a_table_is_read_every_time(spark, tmp_path):
     frame = shop()
     table = (
