@@ -6,6 +6,7 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
+from urllib.parse import quote
 
 from pyarrow import fs
 
@@ -74,8 +75,11 @@ class ArrowStorage:
     def open(self, uri: str) -> tuple[fs.FileSystem, str]:
         """The file system that holds `uri`, and the path in it."""
         uri = self.resolve(uri)
+        if is_local(uri):
+            return fs.LocalFileSystem(), uri
         try:
-            return (fs.LocalFileSystem(), uri) if is_local(uri) else fs.FileSystem.from_uri(uri)
+            # The URI that a run was given must work here too. Hadoop says s3a, and escapes nothing.
+            return fs.FileSystem.from_uri(quote(re.sub("^s3a:", "s3:", uri), safe=":/@"))
         except ValueError:
             raise OSError(f"{uri}: only Spark reaches this store. Use Lake.read(table, spark=...)") from None
 

@@ -73,9 +73,11 @@ class Run:
             ordered, reports, buckets, self.engine.cores, reading.scale, settings, self.clock, shelf
         )
         with self.clock.stage("writing"):
-            reports += store.write(tables.items, folder).collect()
+            reports += store.write_table(tables.items, "items", folder)
             if previous and self.log.is_intact(previous.files["items"]):
-                reports += store.write(self._changes(previous, tables, buckets, store), folder).collect()
+                reports += store.write_table(
+                    self._changes(previous, tables, buckets, store), "changes", folder
+                )
             elif previous:
                 notes += (f"The items of run {previous.run_id} are missing, so no changes are listed.",)
             self.log.storage.delete(f"{self.log.root}/{folder}/scratch")

@@ -40,11 +40,11 @@ class SparkStore:
         frame = cast(SparkFlow, blocks).frame().withColumn("tally", tally)
         frame.write.options(**_STAGED_OPTIONS).parquet(uri)
         files = self.log.parts(folder)
-        tallies = self._staged(files, "kind string, key int, tally binary").where("tally is not null")
+        tallies = self._parquet(files, "kind string, key int, tally binary").where("tally is not null")
         return Staged(files, SparkFlow(self.engine, tallies).collect())
 
     def buckets(self, files: Sequence[str], step: Step, count: int) -> Flow:
-        frame = self._staged(files, WIRE_DDL).where("kind != 'tally'")
+        frame = self._parquet(files, WIRE_DDL).where("kind != 'tally'")
         return SparkFlow(self.engine, frame).group(step, count, SLICES)
 
     def write(self, flow: Flow, folder: str) -> Flow:
@@ -57,12 +57,12 @@ class SparkStore:
         kept = cast(SparkFlow, flow).map(with_receipts).keep()
         receipts = receipts_in(kept.only("written").collect())
         for name in sorted({row["table"] for row in receipts if row["rows"]}):
-            table = TABLES[name]
-            frame = kept.only(name).rows(table.schema)
-            if "item_id" in table.schema.names:
-                frame = frame.sortWithinPartitions("item_id")
-            frame.write.options(**_TABLE_OPTIONS).parquet(f"{self.log.root}/{folder}/{name}")
+            self._save(kept.only(name), name, folder)
         return SparkFlow(self.engine, kept.frame().where(~F.col("kind").isin(*TABLES)))
+
+    def write_table(self, flow: Flow, name: str, folder: str) -> list[Packet]:
+        self._save(cast(SparkFlow, flow), name, folder)
+        return [receipt(name, self._parquet(self.log.parts(f"{folder}/{name}"), "item_id string").count())]
 
     def read(
         self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
@@ -75,7 +75,13 @@ class SparkStore:
     def shelf(self, folder: str) -> Shelf:
         return IN_FLOW
 
-    def _staged(self, files: Iterable[str], schema: str) -> DataFrame:
+    def _save(self, flow: SparkFlow, name: str, folder: str) -> None:
+        frame = flow.rows(TABLES[name].schema)
+        if "item_id" in frame.columns:
+            frame = frame.sortWithinPartitions("item_id")
+        frame.write.options(**_TABLE_OPTIONS).parquet(f"{self.log.root}/{folder}/{name}")
+
+    def _parquet(self, files: Iterable[str], schema: str) -> DataFrame:
         return self.engine.spark.read.schema(schema).parquet(*self._uris(files))
 
     def _uris(self, files: Iterable[str]) -> list[str]:

@@ -51,6 +51,9 @@ class Store(Protocol):
     def write(self, flow: Flow, folder: str) -> Flow:
         """Write each packet whose kind is a table's name, and put a `written` receipt in its place."""
 
+    def write_table(self, flow: Flow, name: str, folder: str) -> list[Packet]:
+        """Write a flow that holds only this table of items, and return its receipts."""
+
     def read(
         self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
     ) -> Flow:
@@ -130,6 +133,9 @@ class DiskStore:
                     yield receipt(packet.kind, len(packet.rows), path, content.size)
 
         return flow.map(step)
+
+    def write_table(self, flow: Flow, name: str, folder: str) -> list[Packet]:
+        return self.write(flow, folder).collect()
 
     def read(
         self, files: Sequence[str], columns: list[str], step: Callable[[pa.Table], Iterable[Packet]]
