@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -88,8 +88,16 @@ def _lines(seed: int) -> Iterator[str]:
     for name, load in cases(seed).items():
         frame = load()
         trials = [nights(frame, 30), *(backfills(frame, kind, 10, seed) for kind in BACKFILLS)]
-        cells = (f"{np.sum(np.less(moved, LIMIT))} of {len(moved)}, {max(moved):.3f}" for moved in trials)
-        yield f"| {name} | {' | '.join(cells)} |"
+        yield f"| {name} | {' | '.join(map(_cell, trials))} |"
+    # At these sizes the correction is still fading in. Worlds differ more than one world's nights do.
+    for name, size in product(("herding", "herding_and_drift"), (330, 1000)):
+        seeds = range(1000 * seed, 1000 * seed + 50)
+        moved = [nights(frame_of(world(name, each, size).histories, each), 1)[0] for each in seeds]
+        yield f"| {name}, {size:,} items | {_cell(moved)} |" + " |" * len(BACKFILLS)
+
+
+def _cell(moved: list[float]) -> str:
+    return f"{np.sum(np.less(moved, LIMIT))} of {len(moved)}, {max(moved):.3f}"
 
 
 if __name__ == "__main__":

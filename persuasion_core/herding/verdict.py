@@ -17,10 +17,13 @@ _MIN_EFFECT, _CLEAR_EFFECT = 0.25, 0.5
 _PART_WEIGHTS = (1.5, 0.45)
 # In simulations, pure herding reads a quarter as strong backward, and pure drift up to an eighth weaker.
 _HERDING_PER_EXCESS, _EXCESS_PER_DRIFT = 4 / 3, 1 / 8
-# A false claim of herding moves scores, so it is allowed one time in a hundred.
+# A false claim of herding is allowed one time in a hundred.
 _HERDING_Z = 2.33
-# Each effect counts in full once it is this far past its start.
-_HERDING_FADE, _DRIFT_FADE = 0.1, 0.3
+# A night moves the evidence by about a thirtieth of its standard error, and a full correction moves some
+# scores by half a level. So the correction starts well short of the verdict, and grows over many errors.
+_LEAST_EXCESS, _START_Z, _FULL_Z, _LEAST_RISE_Z = 0.1, 0.5, 7.0, 4.0
+# Strong drift in real ratings gives more excess than in simulations, and must not start a correction.
+_DRIFT_MARGIN = 1.35
 
 _SENTENCES: dict[Verdict, str] = {
     "herding": "Early ratings steer later ones.",
@@ -33,6 +36,34 @@ _MAYBE_LAUNCH = " An unusual launch audience could look the same, and these rati
 _MAYBE_HERDING = " There are too few long histories to rule out herding as well."
 _OPPOSITE = " Here they move away from earlier ones, as when a site's audience or its scale changes."
 _LAUNCH = " The first ratings stand apart, but in the way that an unusual launch audience's do."
+
+
+class _Marks(NamedTuple):
+    """Two marks that herding leaves and a launch audience, which also gives an excess, does not.
+
+    Each level invites itself, and good and poor items spread apart by as much as the excess implies.
+    """
+
+    excess: Estimate  # of high ratings inviting high ones
+    copied: float  # in standard errors
+    spreading: Estimate
+
+    @property
+    def shortfall(self) -> Estimate:
+        return weighted_sum((1, -1), (self.excess, self.spreading))
+
+    def reading(self) -> tuple[bool, bool]:
+        """Whether both marks are missing, and whether the answer is clear."""
+        shortfall, excess = self.shortfall, self.excess
+        if self.copied < 2.5 and shortfall.value > max(shortfall.se, 0.2 * excess.value, 0.2 * excess.se):
+            return True, shortfall.value > 2 * shortfall.se
+        lasting = weighted_sum((1, -0.6), (self.spreading, excess))
+        return False, self.copied > 3.5 or lasting.value > 2 * lasting.se
+
+    def support(self) -> float:
+        """From 0 to 1, for the stronger mark. In simulations, a launch's spreading falls short by half."""
+        missing = self.shortfall.value / max(self.excess.value, _FULL_Z * self.shortfall.se)
+        return max(ramp(self.copied, 1.0, 6.0), ramp(missing, 0.45, -0.05))
 
 
 class Finding(NamedTuple):
@@ -50,17 +81,19 @@ def judge(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations,
     excess_parts = _excess(sample, mean_mix, c, forward.weights)
     whole, excess = weighted_sum(_PART_WEIGHTS, (tilt, rest)), weighted_sum(_PART_WEIGHTS, excess_parts)
     drift = weighted_sum((1, -_HERDING_PER_EXCESS if excess.value > 0 else -1), (whole, excess))
-    needed = max(
-        _MIN_EFFECT / _HERDING_PER_EXCESS, _HERDING_Z * excess.se + _EXCESS_PER_DRIFT * max(drift.value, 0)
-    )
-    belief, note, clear = ramp(excess.value, needed, needed + max(_HERDING_FADE, excess.se)), "", True
-    if belief > 0:
-        launch, clear = _launch(excess_parts[0], rest, forward.spreading())
-        belief *= 1 - launch
-        note = _LAUNCH if launch == 1 else "" if clear else _MAYBE_LAUNCH
-    drifts = drift.value > _threshold(drift)
+    from_drift = _EXCESS_PER_DRIFT * max(drift.value, 0)
+    start = max(_LEAST_EXCESS, _DRIFT_MARGIN * from_drift + _START_Z * excess.se)
+    belief = ramp(excess.value, start, max(_FULL_Z * excess.se, start + _LEAST_RISE_Z * excess.se))
+    launch, clear = False, True
+    herds = excess.value > max(_MIN_EFFECT / _HERDING_PER_EXCESS, from_drift + _HERDING_Z * excess.se)
+    if belief:
+        marks = _Marks(excess_parts[0], rest.value / rest.se if rest.value > 0 else 0.0, forward.spreading())
+        belief = min(belief, marks.support())
+        launch, clear = marks.reading() if herds else (False, True)
+    note = _LAUNCH if launch else "" if clear else _MAYBE_LAUNCH
+    herds, drifts = herds and not launch, drift.value > max(_MIN_EFFECT, 2 * drift.se)
 
-    verdict: Verdict = "both" if belief and drifts else "herding" if belief else "drift" if drifts else "none"
+    verdict: Verdict = "both" if herds and drifts else "herding" if herds else "drift" if drifts else "none"
     if verdict == "none" and not clear:
         verdict = "too_little_data"
     elif verdict == "none" and not note:
@@ -77,7 +110,8 @@ def judge(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations,
         return Finding(verdict, sentence, 0.0, np.zeros_like(theta))
 
     # The excess is noisier than the forward fit, so it sets θ's size only as far as there is drift to remove.
-    herding, drifting = _HERDING_PER_EXCESS * excess.value, ramp(drift.value - 2 * drift.se, 0, _DRIFT_FADE)
+    herding = _HERDING_PER_EXCESS * excess.value
+    drifting = ramp((drift.value - _MIN_EFFECT) / drift.se, -2.5, 1.5)
     share, scale = (
         belief * herding / (herding + drifting * max(total - herding, 0))
         for total in (whole.value, float(np.dot(_PART_WEIGHTS, parts)))
@@ -90,10 +124,6 @@ def ramp(value: float, start: float, stop: float) -> float:
     return min(max((value - start) / (stop - start), 0.0), 1.0)
 
 
-def _threshold(effect: Estimate) -> float:
-    return max(_MIN_EFFECT, 2 * effect.se)
-
-
 def _excess(sample: Weighted, mean_mix: Floats, c: float, weights: Floats) -> list[Estimate]:
     """Forward minus reversed, for each part of the strength."""
     # The reversed fit leans on each history's last ratings, so it takes many cuts. Forward, a few do as well.
@@ -101,22 +131,3 @@ def _excess(sample: Weighted, mean_mix: Floats, c: float, weights: Floats) -> li
     ahead = OrderEquations(sample.histories, mean_mix, c, cuts=cuts.coarse(), weights=weights).parts()
     behind = OrderEquations(sample.histories, mean_mix, c, backward=True, cuts=cuts, weights=weights).parts()
     return [weighted_sum((1, -1), part) for part in zip(ahead, behind, strict=True)]
-
-
-def _launch(excess: Estimate, rest: Estimate, spreading: Estimate) -> tuple[float, bool]:
-    """How surely, from 0 to 1, an excess comes from a launch audience; and whether that is clear.
-
-    A launch audience moves an item's first ratings up or down together. Herding leaves two more marks: each
-    level invites itself, and good and poor items spread apart by as much as the excess implies.
-    """
-    copied = rest.value / rest.se if rest.value > 0 else 0.0
-    shortfall = weighted_sum((1, -1), (excess, spreading))
-    signs = (
-        ramp(copied, 3.5, 2.5),
-        ramp(shortfall.value / shortfall.se, 0.0, 1.0),
-        ramp(shortfall.value / max(excess.value, excess.se), 0.05, 0.2),
-    )
-    if min(signs) == 1:
-        return 1.0, shortfall.value > 2 * shortfall.se
-    lasting = weighted_sum((1, -0.6), (spreading, excess))
-    return min(signs), copied > 3.5 or lasting.value > 2 * lasting.se

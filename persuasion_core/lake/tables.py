@@ -114,7 +114,7 @@ CATEGORIES = Table(
         ("herding_strength_se", NUMBER, "Its standard error."),
         ("herding_strength_reversed", NUMBER, "The strength with time reversed, which is mostly drift."),
         ("herding_strength_reversed_se", NUMBER, "Its standard error."),
-        ("herding_share", NUMBER, "The share of θ that the reversed fit leaves as influence. Scores use it."),
+        ("herding_share", NUMBER, "The share of θ that the evidence puts down to herding. Scores use it."),
         ("theta", MATRIX, "Wang's θ: how each level in the history moves each level of the next rating."),
         ("theta_se", MATRIX, "Its standard errors."),
         ("theta_reversed", MATRIX, "θ with time reversed."),

@@ -35,7 +35,7 @@ def test_herding_elsewhere_does_not_leak_into_a_category(herding_model, name, ve
     sample = world(name, 101, 300).histories
     model, alone = fit_category(Weighted.even(sample), herding_model, SETTINGS), fitted(sample)
     assert model.verdict == verdict
-    assert not model.theta_supported.any()
+    assert strength(model.theta_supported) < 0.02 * strength(herding_model.theta_supported)
     assert model.herding_strength == pytest.approx(alone.herding_strength, abs=1e-4)
     assert model.herding_strength == pytest.approx(strength(model.theta))
 
@@ -87,7 +87,16 @@ def small_fits(name, n_items, draws=40):
 
 
 def test_small_drifting_categories_are_seldom_said_to_herd():
-    assert sum(model.herding_share > 0 for model in small_fits("drift", 330)) <= 1
+    models = small_fits("drift", 330)
+    assert sum(model.verdict in ("herding", "both") for model in models) <= 1
+    assert np.mean([model.herding_share for model in models]) < 0.03
+
+
+def test_the_correction_grows_with_the_evidence():
+    shares = [
+        np.mean([model.herding_share for model in small_fits("herding", n, 8)]) for n in (120, 700, 3000)
+    ]
+    assert 0 < shares[0] < 0.3 < shares[1] < 0.8 < shares[2]
 
 
 def test_herding_too_faint_to_see_is_seldom_denied():
