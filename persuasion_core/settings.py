@@ -18,7 +18,7 @@ class SampleSettings:
     """The sample on which a category's shared parameters are fitted."""
 
     ratings: int = field(
-        default=250_000,
+        default=500_000,
         metadata={
             "description": "About how many ratings of each category to fit its shared parameters on.",
             "ge": 1_000,

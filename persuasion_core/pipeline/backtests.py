@@ -75,12 +75,13 @@ def backtest_lake(lake: Lake, category: str | None = None, shares: Sequence[floa
 
 def _sample(lake: Lake, category: str, settings: Settings) -> Histories:
     """The files are buckets of a hash, so the first few already hold a random sample."""
-    scale, parts, size = lake.commit.scale, [], 0
+    # Half of a run's sample, because it is fitted five times while the user waits.
+    scale, parts, size, most = lake.commit.scale, [], 0, settings.sample.ratings // 2
     wanted = (pc.field("category") == category) & (pc.list_value_length(pc.field("ratings")) >= MIN_RATINGS)
     for file in lake.dataset("sequences").get_fragments():
         parts.append(file.to_table(columns=["item_id", "ratings"], filter=wanted))
         size += np.minimum(pc.list_value_length(parts[-1]["ratings"]).to_numpy(), window(settings)).sum()
-        if size >= settings.sample.ratings:
+        if size >= most:
             break
     if not size:
         raise InputError(
@@ -92,5 +93,5 @@ def _sample(lake: Lake, category: str, settings: Settings) -> Histories:
         scale.to_levels(lists.flatten().to_numpy()) - 1, lists.offsets.to_numpy(), scale.levels
     )
     order = np.argsort(draws(item_hashes(rows["item_id"]), settings.seed))
-    within = np.cumsum(np.minimum(histories.lengths[order], window(settings))) <= settings.sample.ratings
+    within = np.cumsum(np.minimum(histories.lengths[order], window(settings))) <= most
     return histories.select(order[within], stop=window(settings))

@@ -81,8 +81,8 @@ class Sampler:
         return cls(totals["category"].combine_chunks(), totals["size_sum_sum"].to_numpy(), settings, n_levels)
 
     def overall(self, packets: Iterable[Packet]) -> Iterator[Packet]:
-        """One sample of all categories."""
-        share = self.settings.sample.ratings / self.sizes.sum()
+        """One sample of all categories. Where each then has its own fit, half the size is enough."""
+        share = self.settings.sample.ratings / self.sizes.sum() / min(len(self.sizes), 2)
         for packet in packets:
             yield Packet("sample", 0, self._drawn(packet.rows, np.full(len(self.sizes), share)))
 
