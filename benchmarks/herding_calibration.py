@@ -15,7 +15,7 @@ from persuasion_core.herding.model import HerdingModel
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import World, world
 from persuasion_core.histories import Histories
-from persuasion_core.pipeline.simulated import staggered_times
+from persuasion_core.studies.simulate import staggered_times
 
 WITH_HERDING = ("herding", "both")
 

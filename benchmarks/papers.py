@@ -11,11 +11,10 @@ import pandas as pd
 from benchmarks.real_data import DATA, FILES
 from persuasion_core import Lake, Settings
 from persuasion_core.cascade.figures import figure_7
-from persuasion_core.pipeline.backtests import backtest_lake
-from persuasion_core.pipeline.flow import LocalEngine
-from persuasion_core.pipeline.forecasts import forecast_item
 from persuasion_core.pipeline.job import run_job
 from persuasion_core.report import item_studies
+from persuasion_core.studies.backtest import backtest_lake
+from persuasion_core.studies.forecast import forecast_item
 
 CONF = Path(__file__).parents[1] / "conf"
 NAMES = {"tripadvisor": "TripAdvisor", "imdb": "IMDb", "electronics": "Electronics"}
@@ -45,7 +44,7 @@ def main() -> None:
 
 def lakes(folder: Path, settings: Settings) -> dict[str, Lake]:
     for name, file in FILES.items():
-        run_job([str(file)], str(folder / name), settings, engine=LocalEngine())
+        run_job([str(file)], str(folder / name), settings, in_memory=True)
     return {NAMES[name]: Lake(folder / name) for name in FILES}
 
 

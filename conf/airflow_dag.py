@@ -13,8 +13,8 @@ LAKE = "hdfs:///data/lake"
 # The values reach the shell as variables, so that no character in them is read as a command.
 ENV = {"CHECKOUT": CHECKOUT, "MASTER": MASTER, "RATINGS": RATINGS, "LAKE": LAKE}
 SUBMIT = (
-    'cd "$CHECKOUT" && PATH="$CHECKOUT/.venv/bin:$PATH" spark-submit --master "$MASTER" '
-    "--properties-file conf/cluster.properties --archives 'dist/environment.tar.gz#environment'"
+    'cd "$CHECKOUT" && PATH="$CHECKOUT/.venv/bin:$PATH" sh conf/submit.sh cluster '
+    "--master \"$MASTER\" --archives 'dist/environment.tar.gz#environment'"
 )
 
 with DAG(

@@ -23,8 +23,8 @@ def settings() -> Iterator[str]:
 def tables() -> Iterator[str]:
     for table in TABLES.values():
         yield f"\n## {table.name}\n\n{table.description}\n\n| Column | Type | Meaning |\n|---|---|---|\n"
-        for name, kind, meaning in table.columns:
-            yield f"| `{name}` | {_type(kind)} | {meaning} |\n"
+        for column, field in zip(table.columns, table.schema, strict=True):
+            yield f"| `{column.name}` | {_type(field.type)} | {column.meaning} |\n"
 
 
 def pages() -> dict[Path, str]:

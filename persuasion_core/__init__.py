@@ -11,15 +11,32 @@ if TYPE_CHECKING:
     from persuasion_core.lake.lake import Lake
     from persuasion_core.pipeline.analyze import analyze
     from persuasion_core.settings import Settings
+    from persuasion_core.studies.backtest import backtest_lake
+    from persuasion_core.studies.example import example_lake
+    from persuasion_core.studies.forecast import forecast_item
 
-__all__ = ["InputError", "Lake", "PersuasionError", "Settings", "__version__", "analyze", "fit_cascade"]
+__all__ = [
+    "InputError",
+    "Lake",
+    "PersuasionError",
+    "Settings",
+    "__version__",
+    "analyze",
+    "backtest_lake",
+    "example_lake",
+    "fit_cascade",
+    "forecast_item",
+]
 
 # Each name loads on first use, so that importing the package costs neither numba nor Spark.
 _HOMES = {
     "Lake": "lake.lake",
     "Settings": "settings",
     "analyze": "pipeline.analyze",
+    "backtest_lake": "studies.backtest",
+    "example_lake": "studies.example",
     "fit_cascade": "cascade.fit",
+    "forecast_item": "studies.forecast",
 }
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from persuasion_core.storage import SCHEME, ArrowStorage, FileInfo, Storage, is_local, temporary_name
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql.types import StructType
 
 _BLOCK = 1 << 20
 
@@ -25,9 +26,20 @@ def escape_glob(uri: str) -> str:
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", uri)
 
 
+def read_parquet(spark: "SparkSession", root: str, paths: Iterable[str], schema: "StructType") -> "DataFrame":
+    """These files of a lake. A site's settings cannot make Spark pass over one that is damaged or gone."""
+    reader = spark.read.schema(schema).options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
+    return reader.parquet(*(escape_glob(spark_uri(f"{root}/{path}")) for path in paths))
+
+
+def is_submitted() -> bool:
+    """Whether spark-submit started this process, as the driver of a JVM."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ and "SPARK_REMOTE" not in os.environ
+
+
 @contextmanager
 def _as_os_error(uri: str) -> Iterator[None]:
-    from py4j.protocol import Py4JJavaError
+    from py4j.protocol import Py4JError, Py4JJavaError
     from pyspark.errors import PySparkException
 
     try:
@@ -36,7 +48,7 @@ def _as_os_error(uri: str) -> Iterator[None]:
         missing = error.java_exception.getClass().getSimpleName() == "FileNotFoundException"
         cause = str(error.java_exception.getMessage()).partition("\n")[0]
         raise (FileNotFoundError if missing else OSError)(f"{uri}: {cause}") from None
-    except PySparkException as error:
+    except (Py4JError, PySparkException) as error:
         raise OSError(f"{uri}: {error}") from None
 
 
@@ -57,6 +69,11 @@ class HadoopStorage:
             system, path = self._open(uri)
             resolved = str(system.makeQualified(path).toString())
         return ArrowStorage().resolve(resolved) if resolved.startswith("file:") else resolved
+
+    def exists(self, uri: str) -> bool:
+        with _as_os_error(uri):
+            system, path = self._open(uri)
+            return bool(system.exists(path))
 
     def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
         found = set()
@@ -111,6 +128,12 @@ class HadoopStorage:
             with suppress(OSError):  # once published, nothing may report a failure
                 self.delete(temporary)
 
+    def rename(self, uri: str, new: str) -> None:
+        with _as_os_error(uri):
+            system, path = self._open(uri)
+            if not system.rename(path, self._path(new)):
+                raise OSError(f"{uri}: it could not be renamed")
+
     def delete(self, uri: str) -> None:
         with _as_os_error(uri):
             system, path = self._open(uri)
@@ -118,26 +141,33 @@ class HadoopStorage:
 
 
 class RoutedStorage:
-    """Local paths go to Arrow and all others to Hadoop, so a JVM starts only when one is needed."""
+    """Local paths go to Arrow, so a JVM starts only when one is needed. Others go to the session's Hadoop.
+
+    A client of Spark Connect has no Hadoop, and reaches them through Arrow too.
+    """
 
     def __init__(self, session: Callable[[], "SparkSession"]) -> None:
         self._session = session
 
     @cached_property
-    def _hadoop(self) -> HadoopStorage:
-        return HadoopStorage(self._session())
+    def _remote(self) -> Storage:
+        spark = self._session()
+        return ArrowStorage() if ".connect." in type(spark).__module__ else HadoopStorage(spark)
 
     def _for(self, uri: str) -> Storage:
-        return ArrowStorage() if is_local(uri) else self._hadoop
+        return ArrowStorage() if is_local(uri) else self._remote
 
     def resolve(self, uri: str) -> str:
         has_scheme = re.match(SCHEME, uri)
         # On a cluster, a path without a scheme is on its default store, as it is for any Spark job.
-        on_cluster = "HADOOP_CONF_DIR" in os.environ or "PYSPARK_GATEWAY_PORT" in os.environ
+        on_cluster = "HADOOP_CONF_DIR" in os.environ or is_submitted()
         if uri.startswith("file:") or not (has_scheme or on_cluster):
             return ArrowStorage().resolve(uri)
         # Hadoop would take whatever comes before a colon for a scheme.
-        return self._hadoop.resolve(uri if has_scheme or uri.startswith("/") else f"./{uri}")
+        return self._remote.resolve(uri if has_scheme or uri.startswith("/") else f"./{uri}")
+
+    def exists(self, uri: str) -> bool:
+        return self._for(uri).exists(uri)
 
     def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
         uri = self.resolve(uri) if pattern else uri
@@ -151,6 +181,9 @@ class RoutedStorage:
 
     def publish(self, uri: str, data: bytes) -> None:
         self._for(uri).publish(uri, data)
+
+    def rename(self, uri: str, new: str) -> None:
+        self._for(uri).rename(uri, new)
 
     def delete(self, uri: str) -> None:
         self._for(uri).delete(uri)

@@ -1,4 +1,4 @@
-"""Many items' ratings in one flat array: the form that both models take."""
+"""Many items' ratings in one flat array: the form that the models take."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -70,6 +70,22 @@ class Histories:
         shift = self.offsets[:-1][np.asarray(items)] + np.asarray(start) - offsets[:-1]
         positions = np.arange(offsets[-1]) + np.repeat(shift, lengths)
         return type(self)(self.levels[positions], offsets, self.n_levels)
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """What a model receives: each rating's level, and beside it its time and its reviewer."""
+
+    histories: Histories
+    times: NDArray[np.int64]  # UTC microseconds
+    reviewers: NDArray[np.uint64]  # salted fingerprints, and 0 where the reviewer is unknown
+
+
+@dataclass(frozen=True)
+class Sample(Ratings):
+    """The ratings on which a category is fitted."""
+
+    presence: NDArray[np.float64]  # each item's weight, which falls to 0 before it leaves the sample
 
 
 def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:

@@ -44,13 +44,13 @@ def subkernel(function: Function) -> Function:
 def _cache_folder(package: Path) -> str | None:
     """A private folder named after the package's source, or None when there is no safe one.
 
-    numba misses an edit to a function in another file, hence the hash. It cannot cache from an archive.
+    numba misses an edit to a function or a constant in another file, hence the hash. It covers all that a
+    model may import: its own package, and the modules at the top. numba cannot cache from an archive.
     """
     if not package.is_dir():
         return None
-    sources = [Path(__file__), *sorted(package.glob("*.py"))]
-    texts = (path.read_bytes() for path in sources)
-    digest = hashlib.sha256(b"".join(text for text in texts if b"kernel" in text)).hexdigest()[:16]
+    sources = sorted([*Path(__file__).parent.glob("*.py"), *package.glob("*.py")])
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     for root in _cache_roots():
         try:
             root.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -7,10 +7,9 @@ from dataclasses import Field, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from persuasion_core.cascade.settings import CascadeSettings
 from persuasion_core.errors import InputError
-from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
+from persuasion_core.models import Models
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class LakeSettings:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Models):
     """Make one with `Settings.of({"cascade.max_reads": 30})` or `Settings.load("conf/xie.toml")`."""
 
     __pydantic_config__: ClassVar = {"allow_inf_nan": False}
@@ -54,8 +53,6 @@ class Settings:
     )
     input: InputSettings = field(default_factory=InputSettings)
     scale: ScaleSettings = field(default_factory=ScaleSettings)
-    cascade: CascadeSettings = field(default_factory=CascadeSettings)
-    herding: HerdingSettings = field(default_factory=HerdingSettings)
     sample: SampleSettings = field(default_factory=SampleSettings)
     lake: LakeSettings = field(default_factory=LakeSettings)
 

@@ -1,10 +1,12 @@
 """Files, wherever they live. This adapter needs no JVM; `hadoop.py` has the one for any URI."""
 
+import errno
 import os
 import re
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Protocol
 from urllib.parse import quote
 
@@ -34,6 +36,9 @@ class Storage(Protocol):
     def resolve(self, uri: str) -> str:
         """The absolute form of a path or URI, as `list` would give it."""
 
+    def exists(self, uri: str) -> bool:
+        """Whether there is a file or a folder at a resolved URI."""
+
     def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
         """The file itself, or every file below a folder or matching a glob, sorted. Empty if none.
 
@@ -49,6 +54,9 @@ class Storage(Protocol):
     def publish(self, uri: str, data: bytes) -> None:
         """Make a whole file appear in one step. Raise `FileExistsError` if the name is taken."""
 
+    def rename(self, uri: str, new: str) -> None:
+        """Give a file a name that is free."""
+
     def delete(self, uri: str) -> None:
         """Remove a file, or a folder and all in it, if it exists."""
 
@@ -62,6 +70,36 @@ def temporary_name(uri: str) -> str:
     """A hidden name beside `uri`, under which to write before publishing."""
     folder, _, name = uri.rpartition("/")
     return f"{folder}/.{name}.{uuid.uuid4().hex}.tmp"
+
+
+def sync(path: str) -> None:
+    """Wait until a local file, or the names in a folder, would survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network disks cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def _matches(uri: str, pattern: str) -> bool:
+    """Whether a file, or a folder above it, matches a glob."""
+    names, patterns = uri.split("/"), pattern.split("/")
+    return len(names) >= len(patterns) and all(map(fnmatchcase, names, patterns))
+
+
+def _link(temporary: str, path: str) -> None:
+    try:
+        os.link(temporary, path)
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOTSUP, errno.EPERM):
+            raise
+        raise OSError(
+            f"The disk of {os.path.dirname(path)} has no hard links, which a lake needs to publish a run in "
+            "one step. Put the lake on another disk or, if this is a mounted object store, give its URI."
+        ) from None
 
 
 class ArrowStorage:
@@ -81,13 +119,23 @@ class ArrowStorage:
             # The URI that a run was given must work here too. Hadoop says s3a, and escapes nothing.
             return fs.FileSystem.from_uri(quote(re.sub("^s3a:", "s3:", uri), safe=":/@"))
         except ValueError:
-            raise OSError(f"{uri}: only Spark reaches this store. Use Lake.read(table, spark=...)") from None
+            raise OSError(
+                f"{uri}: only Spark's JVM reaches this store. Run the job with spark-submit, and read the "
+                "lake with Lake.read(table, spark=...) or from a copy."
+            ) from None
+
+    def exists(self, uri: str) -> bool:
+        system, path = self.open(uri)
+        return bool(system.get_file_info(path).type != fs.FileType.NotFound)
 
     def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
         uri = self.resolve(uri)
         if is_local(uri):
             files = local_files(uri, pattern)
             return sorted({FileInfo(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in files})
+        if pattern and (glob := re.search(r"/[^/]*[*?[]", uri)) and not self.exists(uri):
+            below = self.list(uri[: glob.start()], pattern=False)
+            return [file for file in below if _matches(file.uri, uri)]
         system, path = self.open(uri)
         found = [system.get_file_info(path)]
         if found[0].type == fs.FileType.Directory:
@@ -109,17 +157,25 @@ class ArrowStorage:
 
     def publish(self, uri: str, data: bytes) -> None:
         uri = self.resolve(uri)
-        if not is_local(uri):
-            raise OSError(f"{uri}: publishing to this store goes through Hadoop")
         temporary = temporary_name(uri)
         try:
             self.write(temporary, data)
-            with open(temporary, "rb") as file:
-                os.fsync(file.fileno())
-            os.link(temporary, uri)
+            if is_local(uri):
+                sync(temporary)
+                _link(temporary, uri)
+                with suppress(OSError):
+                    sync(os.path.dirname(uri))
+            elif self.exists(uri):  # Arrow has no step that fails if the name is taken
+                raise FileExistsError(uri)
+            else:
+                self.rename(temporary, uri)
         finally:
             with suppress(OSError):  # once published, nothing may report a failure
                 self.delete(temporary)
+
+    def rename(self, uri: str, new: str) -> None:
+        system, path = self.open(uri)
+        system.move(path, self.open(new)[1])
 
     def delete(self, uri: str) -> None:
         system, path = self.open(uri)

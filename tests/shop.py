@@ -5,7 +5,6 @@ import pandas as pd
 
 from persuasion_core import Lake, Settings
 from persuasion_core.lake.tables import TABLES
-from persuasion_core.pipeline.flow import LocalEngine
 from persuasion_core.pipeline.job import run_job
 
 
@@ -36,7 +35,7 @@ def saved(frame, path):
 
 def run(source, lake, settings=None, **options):
     """The whole job in this process."""
-    return run_job([str(source)], str(lake), Settings.of(settings or {}), engine=LocalEngine(), **options)
+    return run_job([str(source)], str(lake), Settings.of(settings or {}), in_memory=True, **options)
 
 
 def in_order(frame):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from persuasion_core import Settings
-from persuasion_core.pipeline.example import example_lake
-from persuasion_core.pipeline.simulated import Shelf
+from persuasion_core.studies.example import example_lake
+from persuasion_core.studies.simulate import Segment
 from tests.shop import run, saved, shop
 
 ROOT = Path(__file__).parents[1]
@@ -33,8 +33,8 @@ def lakes(tmp_path_factory):
     paper = Settings.load(ROOT / "conf/wang.toml", ["cascade.min_ratings=1000"])
     return {
         "ten levels": str(folder / "ten"),
-        "tiny": example_lake(folder / "tiny", shelves=[Shelf("Maps", 3, 12)]),
-        "the papers' settings": example_lake(folder / "paper", paper, [Shelf("Books", 200, 10_000)]),
+        "tiny": example_lake(folder / "tiny", segments=[Segment("Maps", 3, 12)]),
+        "the papers' settings": example_lake(folder / "paper", paper, [Segment("Books", 200, 10_000)]),
     }
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from persuasion_core.cascade.columns import STATUSES
 from persuasion_core.cascade.exact import copy_chances, inflation, needed, worth
 from persuasion_core.cascade.fit import fit_histories, fittable
-from persuasion_core.cascade.model import STATUSES, CascadeModel
+from persuasion_core.cascade.model import CascadeModel
 from persuasion_core.cascade.reading import identified, mean_reads, stated_beta, stated_gamma
 from persuasion_core.cascade.rules import apply_rule
 from persuasion_core.cascade.sampling import Sampling

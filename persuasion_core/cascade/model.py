@@ -8,8 +8,6 @@ import numpy as np
 
 from persuasion_core.curve import Curve
 
-STATUSES = ("fitted", "pooled", "constant")
-
 
 @dataclass(frozen=True, eq=False)
 class CascadeModel:

@@ -30,13 +30,13 @@ def demo(
 ) -> None:
     """Simulate a dump, fit it, write a report, and show how well the known truth was recovered."""
     from persuasion_core.cli.progress import showing_progress
-    from persuasion_core.pipeline.example import SHELVES
     from persuasion_core.pipeline.job import run_job
     from persuasion_core.settings import Settings
+    from persuasion_core.studies.example import SEGMENTS
 
     dump, lake = folder / "simulated-ratings.csv", str(folder / "lake")
-    errors.print(shown(f"Simulating {len(SHELVES)} categories into {dump}"))
-    truths = write_dump(dump, SHELVES, seed=0)
+    errors.print(shown(f"Simulating {len(SEGMENTS)} categories into {dump}"))
+    truths = write_dump(dump, SEGMENTS, seed=0)
     with showing_progress() as clock:
         outcome = run_job([str(dump)], lake, Settings(), clock=clock)
     summary.print_summary(outcome)

@@ -74,8 +74,10 @@ def prune(
 
 
 def _log(lake: str) -> "Log":
-    from persuasion_core.hadoop import RoutedStorage
+    from persuasion_core.hadoop import RoutedStorage, is_submitted
     from persuasion_core.lake.log import Log
     from persuasion_core.pipeline.session import start_session
 
+    if is_submitted():
+        start_session()  # YARN fails an application that starts no context
     return Log(RoutedStorage(start_session), lake)

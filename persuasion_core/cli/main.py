@@ -1,6 +1,7 @@
 """The `persuasion` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import io
+import logging
 import os
 import signal
 import sys
@@ -50,8 +51,12 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: 0 done, 1 failed, 2 bad input, 3 not published."""
-    # A scheduler stops a task with SIGTERM. Leaving by an exception lets the run clean up.
+    # A scheduler stops a task with SIGTERM, and a person with Ctrl-C. Leaving this way lets the run clean up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
+    # py4j logs a trace whenever a call is cut short. The error reaches us as well.
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    logging.getLogger().addHandler(logging.NullHandler())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

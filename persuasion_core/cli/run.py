@@ -1,9 +1,10 @@
 """The command `run`."""
 
+import json
 from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -38,12 +39,19 @@ def run(
         typer.Option("--allow-size-change", help="Publish even with far fewer or more ratings than before."),
     ] = False,
     as_json: JsonOption = False,
+    json_to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Also write the JSON to this path or URI, for a scheduler to read."
+        ),
+    ] = None,
 ) -> None:
     """Read ratings, fit both models to every item, and publish the tables to a lake."""
     from persuasion_core.cli.progress import showing_progress
     from persuasion_core.pipeline.job import run_job
     from persuasion_core.settings import Settings
 
+    _leave(json_to, {"status": "running", "lake": lake})  # or a killed run would leave the last one's outcome
     try:
         settings = Settings.load(
             config, [*(overrides or []), *([f"input.format={format}"] if format else [])]
@@ -54,15 +62,27 @@ def run(
                 inputs, lake, settings, as_of=day, allow_size_change=allow_size_change, clock=clock
             )
     except PersuasionError as error:
+        status = {InputError: "bad_input", PublishRefusedError: "refused"}.get(type(error), "failed")
+        _leave(json_to, failure := {"status": status, "lake": lake, "error": str(error)})
         if as_json:
-            status = {InputError: "bad_input", PublishRefusedError: "refused"}.get(type(error), "failed")
-            print_json({"status": status, "lake": lake, "error": str(error)})
+            print_json(failure)
             raise typer.Exit(error.exit_code) from None
         error.add_note("Nothing was published.")
         raise
+    _leave(json_to, summary.as_json(outcome, lake))
     if as_json:
         print_json(summary.as_json(outcome, lake))
         return
     summary.print_summary(outcome)
     if not outcome.unchanged:
-        errors.print(summary.next_step(outcome.commit, lake))
+        errors.print(summary.next_step(outcome, lake))
+
+
+def _leave(file: str | None, outcome: dict[str, Any]) -> None:
+    """Write the outcome where a scheduler can read it. YARN's cluster mode hides exit codes and output."""
+    from persuasion_core.hadoop import RoutedStorage
+    from persuasion_core.pipeline.session import start_session
+
+    if file:
+        storage = RoutedStorage(start_session)
+        storage.write(storage.resolve(file), json.dumps(outcome).encode() + b"\n")

@@ -14,7 +14,7 @@ from persuasion_core.errors import InputError
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from persuasion_core.pipeline.simulated import Shelf
+    from persuasion_core.studies.simulate import Segment
 
 
 class Model(StrEnum):
@@ -41,7 +41,7 @@ def simulate(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Write simulated ratings, and their true parameters beside them."""
-    from persuasion_core.pipeline.simulated import Shelf
+    from persuasion_core.studies.simulate import Segment
 
     try:
         shares = tuple(map(float, alpha.split(","))) if alpha else None
@@ -57,27 +57,27 @@ def simulate(
             raise InputError(f"--{given[0]} belongs to --model {other}.")
     forces: dict[str, Any] = {"strength": 0.8, "gamma": 0.3} | chosen
     ratings = ratings or 80 * items
-    shelves = [
-        Shelf(
+    segments = [
+        Segment(
             f"C{n + 1}", (items + n) // categories, (ratings + n) // categories, model.value, levels, **forces
         )
         for n in range(categories)
     ]
     truth = file.with_suffix(f".truth{file.suffix}")
-    known = write_dump(file, shelves, seed)
+    known = write_dump(file, segments, seed)
     write_table(truth, known[0].schema, (batch for table in known for batch in table.to_batches()))
     errors.print(shown(f"Wrote {counted(ratings, 'rating')} of {counted(items, 'item')} to {file}."))
     errors.print(shown(f"The true parameters are in {truth}."))
 
 
-def write_dump(file: Path, shelves: Sequence["Shelf"], seed: int) -> list["pa.Table"]:
+def write_dump(file: Path, segments: Sequence["Segment"], seed: int) -> list["pa.Table"]:
     """Write the ratings, and return the truth."""
-    from persuasion_core.pipeline.simulated import DUMP, simulate_dump
+    from persuasion_core.studies.simulate import DUMP, simulate_dump
 
     truths = []
 
     def batches() -> Iterator["pa.RecordBatch"]:
-        for rows, truth in simulate_dump(shelves, seed):
+        for rows, truth in simulate_dump(segments, seed):
             truths.append(truth)
             yield from rows.to_batches(max_chunksize=500_000)
 

@@ -32,7 +32,7 @@ def forecast(
     if inject is not None and not match:
         raise InputError(f"--inject takes a count and a rating, such as 50x5 for fifty 5s, not {inject!r}.")
     from persuasion_core.lake.lake import Lake
-    from persuasion_core.pipeline.forecasts import forecast_item
+    from persuasion_core.studies.forecast import forecast_item
 
     added = (int(match[1]), float(match[2])) if match else None
     result = forecast_item(Lake(lake, run), item, horizon, added)
@@ -60,7 +60,7 @@ def backtest(
 ) -> None:
     """Measure how well each model predicts items' later ratings from their earlier ones."""
     from persuasion_core.lake.lake import Lake
-    from persuasion_core.pipeline.backtests import backtest_lake
+    from persuasion_core.studies.backtest import backtest_lake
 
     source = Lake(lake, run)
     result = backtest_lake(source, category)

@@ -21,6 +21,7 @@ def as_json(outcome: "Outcome", lake: str) -> dict[str, Any]:
     return {
         "status": "unchanged" if outcome.unchanged else "recorded" if commit.as_of else "published",
         "lake": lake,
+        "uri": outcome.root,
         "run_id": commit.run_id,
         "as_of": commit.as_of,
         **asdict(commit.counts),
@@ -78,8 +79,9 @@ def print_summary(outcome: "Outcome") -> None:
     errors.print(f"{done} in {sum(commit.timings.values()):.0f} s.", style="green")
 
 
-def next_step(commit: "Commit", lake: str) -> str:
-    """The command that shows the run."""
+def next_step(outcome: "Outcome", lake: str) -> str:
+    """The command that shows the run. It knows nothing of a cluster's default store, so it gets the URI."""
+    commit, lake = outcome.commit, lake if outcome.root.startswith("/") else outcome.root
     return shown(
         f"Next: persuasion report {shlex.quote(lake)}" + (f" --run {commit.run_id}" if commit.as_of else "")
     )

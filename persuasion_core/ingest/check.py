@@ -79,7 +79,8 @@ def _item_rows(count: int) -> dict[str, NDArray]:
         "value": np.zeros(count, np.float32),
         "time": np.zeros(count, np.int64),
         "flags": np.full(count, rows.METADATA, np.uint8),
-        "key": np.zeros(count, np.uint64),
+        "reviewer": np.zeros(count, np.uint64),
+        "review": np.zeros(count, np.uint64),
         "version": np.zeros(count, np.int64),
     }
 
@@ -102,18 +103,15 @@ def _rating_rows(
     if timeless.any():
         missing = strings.among(strings.as_bytes(fields["time"]), (*strings.MISSING, "nat"))
         faults += [("no time", missing, None), ("time not understood", timeless, fields["time"])]
-    key, version = keys.get("user", np.zeros(len(value), np.uint64)), time
+    version, nobody = time, np.zeros(len(value), np.uint64)
     if "version" in fields:
         edited, order = read_times(fields["version"], layout.small_times)
         known = edited != NO_TIME
         version = np.where(known, read_day_first(edited, order, known & layout.versions_day_first), time)
-    if "review_id" in keys:
-        identified = keys["review_id"] != 0
-        key = np.where(identified, keys["review_id"], key)
-        flags = flags | identified * np.uint8(rows.HAS_REVIEW_ID)
     if layout.weak_category:
         flags = flags | np.uint8(rows.WEAK_CATEGORY)
-    return {"value": value, "time": time, "flags": flags, "key": key, "version": version}
+    ids = {"reviewer": keys.get("user", nobody), "review": keys.get("review_id", nobody)}
+    return {"value": value, "time": time, "flags": flags, **ids, "version": version}
 
 
 def _labels(values: pa.Array | None, count: int, encoding: str, signs: Counter[str]) -> pa.Array:

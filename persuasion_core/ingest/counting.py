@@ -24,7 +24,7 @@ def count_rows(
     source: Source, batch: pa.RecordBatch, keys: Keys, text: pa.Array | None, counts: Tally
 ) -> Tally:
     """What the driver needs to decide the scale, the date order and which files are copies."""
-    value, time, flags, key = (batch[name].to_numpy() for name in ("value", "time", "flags", "key"))
+    value, time, flags = (batch[name].to_numpy() for name in ("value", "time", "flags"))
     values: Counter[tuple[float, int]] = Counter()
     orders = {tally.EITHER: 0, tally.DAY_FIRST: rows.DAY_FIRST_ONLY, tally.MONTH_FIRST: rows.MONTH_FIRST_ONLY}
     only = flags & (rows.DAY_FIRST_ONLY | rows.MONTH_FIRST_ONLY)
@@ -55,7 +55,7 @@ def count_rows(
         signs=+signs,
         digest=int(hashes.sum()),
         details={role: total for role, column in details.items() if (total := int(hashes @ column))},
-        sample=() if text is None else _sample(item, key, time, text),
+        sample=() if text is None else _sample(item, rows.review_keys(batch), time, text),
     )
 
 

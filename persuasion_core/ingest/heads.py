@@ -5,6 +5,7 @@ import json
 import os
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -41,7 +42,12 @@ def head_of(file: FileInfo, name: str, settings: InputSettings, storage: Storage
         with files.reading(name, "Parquet"):
             footer = pq.ParquetFile(stored)
             schema = footer.schema_arrow
-        return Head(schema.names, periods=_periods(schema), from_one=_from_one(footer.metadata))
+        return Head(
+            schema.names,
+            periods=_periods(schema),
+            types=_types(footer.schema),
+            from_one=_from_one(footer.metadata),
+        )
     compression, limit = files.compression_of(stored.start), settings.max_record_mb << 20
     with files.reading(name, compression):
         start, whole = files.read_head(files.decompressed(stored, compression), limit)
@@ -124,6 +130,15 @@ def _from_one(footer: pq.FileMetaData) -> frozenset[str]:
         for chunk in chunks
         if chunk.is_stats_set and chunk.statistics.min_raw in (0, 1, b"0", b"1")
     )
+
+
+def _types(schema: pq.ParquetSchema) -> dict[str, str]:
+    """The types of each column's leaves, as Spark sees them."""
+    types: dict[str, str] = defaultdict(str)
+    for leaf in schema:
+        name = leaf.name if leaf.path == leaf.name else leaf.path.partition(".")[0]
+        types[name] += f"{leaf.path} {leaf.physical_type} {leaf.logical_type};"
+    return types
 
 
 def _periods(schema: pa.Schema) -> dict[str, str]:

@@ -22,29 +22,32 @@ def order_ratings(
     item_hashes: NDArray[np.uint64],
     time: NDArray[np.int64],
     level: NDArray[np.integer],
+    reviewer: NDArray[np.uint64],
     seed: int,
-) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """The levels and times of up to 2**30 rows, by item and then by time.
+) -> NDArray[np.int64]:
+    """The order of up to 2**30 rows, by item and then by time.
 
-    The order within a tie depends only on the item's hash, the time, the tie's ratings and the seed.
+    The order of the levels within a tie depends only on the item's hash, the time, those levels and the seed.
     Each sort is of plain integers with the columns packed into their bits, the fastest kind.
     """
     moments, moment = _ranks(time)
-    time_bits = len(moments).bit_length()
-    tie = (item.astype(np.int64) << time_bits) | moment
-    packed = np.sort((tie << _LEVEL_BITS) | level)
-    tie, levels = packed >> _LEVEL_BITS, (packed & 15).astype(np.uint8)
-    times = moments[tie & ((1 << time_bits) - 1)]
-
-    # Ties sorted by rating would look like copying, so shuffle within each timestamp.
+    tie = (item.astype(np.int64) << len(moments).bit_length()) | moment
+    order = np.argsort(tie)
+    tie = tie[order]
     follows = np.append(False, tie[1:] == tie[:-1])[: len(tie)]
     tied = np.flatnonzero(follows | np.roll(follows, -1))
     group = np.cumsum(~follows[tied]) - 1
+
+    # A tie is first put in an order that owes nothing to the files: by level, and then by reviewer.
+    rows = order[tied]
+    by_level = (group << _LEVEL_BITS) | level[rows]
+    rows = rows[np.argsort((by_level << 29) | (reviewer[rows] >> np.uint64(35)).view(np.int64))]
+    # Ties sorted by rating would look like copying, so shuffle within each timestamp.
     position = tied - tied[~follows[tied]][group]
-    draw = mix(item_hashes[tie[tied] >> time_bits] + np.uint64(seed)) + times[tied].view(np.uint64)
+    draw = mix(item_hashes[item[rows]] + np.uint64(seed)) + time[rows].view(np.uint64)
     draw = (mix(mix(draw) + position.view(np.uint64)) >> np.uint64(34)).view(np.int64)
-    levels[tied] = np.sort((((group << 30) | draw) << _LEVEL_BITS) | levels[tied]) & 15
-    return levels, times
+    order[tied] = rows[np.argsort((group << 30) | draw, kind="stable")]
+    return order
 
 
 def _ranks(values: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

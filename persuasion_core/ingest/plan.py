@@ -14,6 +14,7 @@ from persuasion_core.ingest.recognise import recognise
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import QUOTINGS, Head
 from persuasion_core.ingest.source import Plan, Source
+from persuasion_core.ingest.table_folders import refuse_table_files
 from persuasion_core.storage import LAKE_FILE, FileInfo, Storage, is_local
 
 TABLE_PREFIX = "table:"
@@ -93,13 +94,9 @@ def _expand(path: str, storage: Storage) -> Iterator[tuple[FileInfo, str]]:
         raise InputError(f"{path}: no such file, or no files in it but a lake's. Check the path.")
     if not found[0].uri.startswith(root):
         root = re.split(r"[*?\[{]", root)[0].rpartition("/")[0]
+    refuse_table_files(path, [file.uri for file in found], storage)
     for file in found:
-        below = file.uri.removeprefix(root).lstrip("/")
-        if re.search(r"(^|/)(_delta_log|\.hoodie)/", below):
-            raise InputError(
-                f"{path}: a Delta or Hudi table, whose folder also keeps deleted rows. Read it as table:NAME."
-            )
-        yield file, below
+        yield file, file.uri.removeprefix(root).lstrip("/")
 
 
 def _short_names(uris: list[str]) -> dict[str, str]:

@@ -55,6 +55,7 @@ def recognise(
     layout = replace(layout, declaration=key, constants=constants | named, weak_category="category" in named)
     dialect = _dialect(head, found, declared, settings)
     decisions = (file, head.checksum, is_metadata, dialect, layout)
+    selected = () if kind == "text" else tuple(dict.fromkeys(head.names[at] for at in found.values()))
     return Source(
         uri=file.uri,
         size=file.size,
@@ -62,7 +63,8 @@ def recognise(
         kind=kind,
         role="metadata" if is_metadata else "ratings",
         format=declared.name,
-        columns=() if kind == "text" else tuple(dict.fromkeys(head.names[at] for at in found.values())),
+        columns=selected,
+        types=tuple(head.types.get(name, "") for name in selected),
         splittable=_splittable(file, head, dialect),
         fingerprint=hashlib.sha256(ascii(decisions).encode()).hexdigest()[:32],
         dialect=dialect,

@@ -13,10 +13,10 @@ from persuasion_core.ingest.ordering import mix
 
 
 class Repeats(NamedTuple):
-    """The rows to drop, and how many of them differ in rating from one that is no more recent."""
+    """The rows to drop, and those that differ in rating from one that is no more recent."""
 
     rows: NDArray[np.int64]
-    disputed: int
+    disputed: NDArray[np.int64]
 
 
 def name_ranks(names: Sequence[str]) -> NDArray[np.int32]:
@@ -43,7 +43,7 @@ def find_repeats(
     """
     rows = np.flatnonzero(key)
     if len(rows) < 2:
-        return Repeats(rows[:0], 0)
+        return Repeats(rows[:0], rows[:0])
     identity = item_hash
     for detail in (time.view(np.uint64), level.astype(np.uint64) + np.uint64(1)):
         identity = mix(identity + detail * ~has_review_id)
@@ -63,4 +63,4 @@ def find_repeats(
     best = winners(file_rank[rows], chance)[group]
     agrees = level == level[best]
     disputed = ~agrees & (version == version[best]) & (time == time[best])
-    return Repeats(np.delete(rows, winners(agrees, *(each[rows] for each in details))), int(disputed.sum()))
+    return Repeats(np.delete(rows, winners(agrees, *(each[rows] for each in details))), rows[disputed])

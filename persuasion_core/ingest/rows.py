@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from persuasion_core.ingest.tally import Tally
 
 # Bits of `flags`.
-HAS_REVIEW_ID = 1  # `key` is a review id's fingerprint, not a user's
 METADATA = 2  # the row describes an item: only item_id, category and title mean anything
 WEAK_CATEGORY = 4  # the category comes from the file's name
 SWAPPABLE = 8  # `time` was read month first, and would be another date if read day first
@@ -29,7 +30,8 @@ ROWS = pa.schema(
         ("value", pa.float32()),  # the rating as written, before any scale
         ("time", pa.int64()),  # UTC microseconds
         ("flags", pa.uint8()),
-        ("key", pa.uint64()),  # 0: no user, or a placeholder, so never a repeat
+        ("reviewer", pa.uint64()),  # a salted fingerprint; 0 for none, or a placeholder
+        ("review", pa.uint64()),  # the same of the review id
         ("version", pa.int64()),  # when the review was last edited, else `time`
         ("category", LABEL),
         ("title", LABEL),
@@ -37,6 +39,12 @@ ROWS = pa.schema(
 )
 
 REJECTS = pa.schema([("reason", pa.string()), ("value", pa.string())])
+
+
+def review_keys(rows: pa.Table | pa.RecordBatch) -> NDArray[np.uint64]:
+    """What tells each row from an item's other reviews: its review id, else its reviewer, else 0."""
+    review, reviewer = rows["review"].to_numpy(), rows["reviewer"].to_numpy()
+    return np.where(review != 0, review, reviewer)
 
 
 class Records(NamedTuple):

@@ -41,6 +41,7 @@ class Head:
     needs_quotes: bool = False  # the rows cannot be read with quotes as plain text
     checksum: int = 0
     periods: dict[str, str] = field(default_factory=dict)  # the frequency of each column of pandas periods
+    types: dict[str, str] = field(default_factory=dict)  # how Parquet stores each column
     from_one: frozenset[str] = frozenset()  # Parquet columns whose least value is 0 or 1
 
 

@@ -70,6 +70,7 @@ class Source:
     scales: tuple[Scale, ...] = ()  # the scales that the format allows; empty for any
     numbering: tuple[int, ...] = ()  # see `numbering.numbering`
     may_be_numbered: bool = False  # only more of the file can show its `numbering`
+    types: tuple[str, ...] = ()  # how a Parquet file stores its `columns`
     item_columns: tuple[str, ...] = ()  # of metadata: those that could hold the ids, if none was named
 
     @property

@@ -37,7 +37,8 @@ def draft(log: Log, run_id: str | None = None) -> Iterator[str]:
 
     with ExitStack() as stack:
         stack.callback(_clean_up, log, run_id)
-        log.storage.write(marker, b"")
+        with suppress(FileExistsError):  # a store that cannot publish shows it now, before any work is done
+            log.storage.publish(marker, b"")
         if is_local(marker):
             # The system drops this lock when the process dies, however it dies.
             with suppress(OSError):

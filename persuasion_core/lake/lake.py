@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from persuasion_core.errors import InputError, PersuasionError
-from persuasion_core.hadoop import RoutedStorage, escape_glob, spark_uri
+from persuasion_core.hadoop import RoutedStorage, read_parquet
 from persuasion_core.lake.commit import Commit
 from persuasion_core.lake.log import Log
 from persuasion_core.lake.tables import TABLES
@@ -66,9 +66,13 @@ class Lake:
         columns = [columns] if isinstance(columns, str) else columns
         if spark is None:
             return lake.arrow(table, columns).to_pandas()
+        from pyspark.sql.pandas.types import from_arrow_schema
+
         log = Log(RoutedStorage(lambda: spark), self.path)
-        files = [escape_glob(spark_uri(f"{log.root}/{path}")) for path in lake._files(log, table)]
-        return spark.read.parquet(*files).select(*(columns or ["*"]))
+        files = lake._files(log, table)
+        return read_parquet(spark, log.root, files, from_arrow_schema(TABLES[table].schema)).select(
+            *(columns or ["*"])
+        )
 
     def arrow(
         self, table: str, columns: Sequence[str] | None = None, where: pc.Expression | None = None

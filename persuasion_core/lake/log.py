@@ -4,13 +4,15 @@ import json
 import os
 import re
 import secrets
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import PurePosixPath
 
 from persuasion_core.errors import InputError, PublishRefusedError
 from persuasion_core.lake.commit import FORMAT_VERSION, Commit, versioned
-from persuasion_core.storage import RUN_ID, Storage, is_local
+from persuasion_core.storage import RUN_ID, Storage, is_local, sync
 
 
 def now() -> str:
@@ -42,6 +44,13 @@ class Log:
         wanted = {path: size for part in parts for path, size in part.items()}
         folders = {path.rpartition("/")[0] for path in wanted}
         return wanted.items() <= {item for folder in folders for item in self.sizes(folder).items()}
+
+    def sync(self, paths: Collection[str]) -> None:
+        """Make these files, and the folders that lead to them, survive a power cut. Other stores do."""
+        if is_local(self.root):
+            folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents}
+            for path in [*paths, *sorted(folders, reverse=True)]:
+                sync(f"{self.root}/{path}")
 
     def salt(self) -> bytes:
         """The salt of the lake's user fingerprints. The first call creates the lake."""

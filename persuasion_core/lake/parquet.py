@@ -1,21 +1,27 @@
 """Writing one Parquet file of a table."""
 
 import os
-from contextlib import suppress
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from persuasion_core.lake.tables import TABLES
 from persuasion_core.storage import temporary_name
 
-REPETITIVE = (
+_REPETITIVE = (
     *("category", "cascade_status", "curve", "series", "source", "reason", "change", "cause"),
     *("ratings.list.element", "counts.list.element"),
 )
 
 
-def parquet_bytes(rows: pa.Table, row_group_rows: int) -> pa.Buffer:
-    """The file's content. Dictionaries and statistics are kept for the columns on which they pay."""
+def part_name(number: int) -> str:
+    """The name of a table's file."""
+    return f"part-{number:05d}.parquet"
+
+
+def parquet_bytes(rows: pa.Table, table: str) -> bytes:
+    """The content of a file of this table. Dictionaries and statistics are kept where they pay."""
     leaves = [
         f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name for field in rows.schema
     ]
@@ -23,25 +29,21 @@ def parquet_bytes(rows: pa.Table, row_group_rows: int) -> pa.Buffer:
     pq.write_table(
         rows,
         sink,
-        row_group_size=row_group_rows,
-        compression="none" if "data" in leaves else "snappy",  # packets are compressed already
-        use_dictionary=[name for name in leaves if name in REPETITIVE],
-        write_statistics=[name for name in leaves if name in {"item_id", "category", "n_ratings", "key"}],
+        row_group_size=TABLES[table].row_group_rows,
+        use_dictionary=[name for name in leaves if name in _REPETITIVE],
+        write_statistics=[name for name in leaves if name in {"item_id", "category", "n_ratings"}],
     )
-    return sink.getvalue()
+    return bytes(sink.getvalue().to_pybytes())
 
 
-def write_local(path: str, content: pa.Buffer, sync: bool = True) -> None:
-    """Write a whole file under its name. A retried task writes the same bytes, so replacing is safe."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    temporary = temporary_name(path)
+def write_part(folder: str, number: int, rows: pa.Table, table: str) -> tuple[str, int]:
+    """Write a whole file on a disk, and return its name and size. A retried task safely replaces it."""
+    os.makedirs(folder, exist_ok=True)
+    path, content = f"{folder}/{part_name(number)}", parquet_bytes(rows, table)
+    temporary = Path(temporary_name(path))
     try:
-        with open(temporary, "wb") as file:
-            file.write(content)
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
-        os.replace(temporary, path)
+        temporary.write_bytes(content)
+        temporary.replace(path)
     finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
+        temporary.unlink(missing_ok=True)
+    return part_name(number), len(content)

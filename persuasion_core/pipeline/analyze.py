@@ -2,30 +2,25 @@
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest.parse import parse_batches
 from persuasion_core.ingest.plan import table_source
-from persuasion_core.ingest.review import Reading, review
-from persuasion_core.ingest.source import Source
 from persuasion_core.lake.commit import Counts
-from persuasion_core.lake.tables import ITEMS
-from persuasion_core.pipeline.blocks import SLICES, blocks, bucket_count, tallies_by_slot
+from persuasion_core.lake.tables import TABLES
+from persuasion_core.pipeline import in_memory
 from persuasion_core.pipeline.clock import Clock
 from persuasion_core.pipeline.failures import plain_errors
-from persuasion_core.pipeline.flow import Engine, Flow, LocalEngine, Packet, gathered
-from persuasion_core.pipeline.sample import window
-from persuasion_core.pipeline.sequences import Sequencer
-from persuasion_core.pipeline.stages import Tables, count_records, fit_and_score, notes_on
 from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
+from persuasion_core.stages.buckets import bucket_count
+from persuasion_core.stages.rules import Rules
 
 Frame = TypeVar("Frame")
 _NAME = "the frame"
@@ -60,12 +55,11 @@ def analyze(
     if isinstance(frame, pd.DataFrame):
         return _analyze_pandas(frame, settings)
     kind = type(frame)
-    if kind.__module__.startswith(("pyspark.sql.classic.", "pyspark.sql.dataframe")):
+    if kind.__module__.startswith("pyspark.sql.") and kind.__name__ == "DataFrame":
         with plain_errors():
             return _analyze_spark(frame, settings)
     raise InputError(
-        "analyze takes a pandas DataFrame, or a Spark one that is not on Spark Connect, "
-        f"not a {kind.__name__} from {kind.__module__}."
+        f"analyze takes a pandas or Spark DataFrame, not a {kind.__name__} from {kind.__module__}."
     )
 
 
@@ -90,55 +84,34 @@ def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
     source = table_source(_NAME, list(frame.columns), settings.input)
     batches = pa.table({name: _as_arrow(frame[name]) for name in source.columns}).to_batches()
 
-    engine, slices = LocalEngine(), bucket_count(len(frame), 1)
     parsed = ((0, part) for part in parse_batches(source, batches, secrets.token_bytes(16)))
-    tables, counts, reading = _tables(
-        engine, engine.spread(lambda _: blocks(parsed, "", slices), 1), slices, source, settings
-    )
-    items = gathered(tables.items.collect(), "items").sort_by("item_id")
-    frames = (table.to_pandas() for table in (items, tables.categories, tables.curves))
-    return Analysis(next(frames), next(frames), next(frames), counts, reading.scale, reading.notes)
+    rows = in_memory.gather(parsed, bucket_count(len(frame), cores=1))
+    rules = Rules.of([source], {0: rows.tallies[0]}, settings)
+    computed = in_memory.compute(rows, rules, settings, guard=lambda _: None)
+    scale, counts, notes, categories = computed.findings
+    items, curves = computed.items.to_pandas(), computed.curves.to_pandas()
+    return Analysis(items, categories.to_pandas(), curves, counts, scale, notes)
 
 
 def _analyze_spark(frame: Any, settings: Settings) -> Analysis[Any]:
-    from persuasion_core.pipeline.spark_flow import SparkEngine
-    from persuasion_core.pipeline.spark_inputs import frame_blocks
+    from persuasion_core.pipeline import on_spark
+    from persuasion_core.pipeline.blocks import to_rows
+    from persuasion_core.pipeline.cluster import Cluster
+    from persuasion_core.pipeline.scans import scan_frame
+    from persuasion_core.pipeline.staging import tallies_in
 
-    engine = SparkEngine(frame.sparkSession)
     source = table_source(_NAME, frame.columns, settings.input)
+    cluster = Cluster(frame.sparkSession)
     try:
-        parsed = frame_blocks(engine, frame, 0, source, secrets.token_bytes(16), "")
-        tables, counts, reading = _tables(engine, parsed, SLICES, source, settings)
+        staged = cluster.keep(scan_frame(frame, 0, source, secrets.token_bytes(16)))
+        rules = Rules.of([source], {0: tallies_in(staged)[0]}, settings)
+        computed = on_spark.compute(cluster, staged, rules, settings, Clock(), guard=lambda _: None)
     except BaseException:
-        engine.release()
+        cluster.release()
         raise
-    engine.release(but=1)
-
-    def as_frame(table: pa.Table) -> Any:
-        return engine.spread(lambda _: [Packet("", 0, table)], 1).rows(table.schema)
-
-    items: Any = tables.items
-    frames = items.rows(ITEMS.schema), as_frame(tables.categories), as_frame(tables.curves)
-    return Analysis(*frames, counts, reading.scale, reading.notes)
-
-
-def _tables(
-    engine: Engine, parsed: Flow, slices: int, source: Source, settings: Settings
-) -> tuple[Tables, Counts, Reading]:
-    parsed = parsed.keep()
-    tally = tallies_by_slot(parsed.only("tally").collect())[0]
-    reading = review([source], [tally], settings.input, settings.scale)
-    buckets = min(slices, bucket_count(tally.rows, engine.cores))
-    slots = {"": np.zeros(1, np.int32)}
-    sequencer = Sequencer(
-        reading, slots, slots, pa.array([_NAME]), slices // buckets, window(settings), settings.seed
+    cluster.release(but=[computed.scored, computed.outputs["curves"].frame])
+    scale, counts, notes, _ = computed.findings
+    items, categories, curves = (
+        to_rows(*computed.outputs[name], TABLES[name].schema) for name in ("items", "categories", "curves")
     )
-    ordered = parsed.only("rows").group(sequencer, buckets, slices)
-    ordered = ordered.only("histories", "candidates", "counts", "sizes").keep()
-    notes = ordered.only("counts", "sizes").collect()
-    counts = count_records(reading, notes)
-    return (
-        fit_and_score(ordered, notes, buckets, engine.cores, reading.scale, settings, Clock()),
-        counts,
-        replace(reading, notes=notes_on(reading, notes)),
-    )
+    return Analysis(items, categories, curves, counts, scale, notes)

@@ -1,102 +1,147 @@
-"""Cutting parsed rows into blocks by the hash of their item, so that packets are shuffled and not rows."""
+"""Applying a stage to a Spark frame.
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+A frame has the columns of its schema in `stages/frames.py`, but a Spark row holds a block of that frame's
+rows: their key, and each other column as compressed Arrow. Spark then shuffles, caches and selects columns
+without touching single values, which would cost as much as the models do.
+"""
 
-import numpy as np
+import gc
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain, groupby
+from typing import Any
+
+import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
-from persuasion_core.errors import InputError
-from persuasion_core.histories import offsets_of
-from persuasion_core.ingest.fingerprint import fingerprint
-from persuasion_core.ingest.rows import Parsed
-from persuasion_core.ingest.tally import Tally
-from persuasion_core.pipeline.flow import Packet
+from persuasion_core.pipeline.failures import carried_to_driver
+from persuasion_core.stages.frames import STAGED, split
 
-# Staged blocks have one of this many keys. A run's buckets are ranges of them, so any run can reuse them.
-SLICES = 256
-BUCKET_RATINGS = 1_000_000
-MAX_ROWS = 2_000_000_000  # eight million to a slice
-_SMALLEST_BUCKET = 250_000  # a smaller one is done before another Python worker has started
-_FLUSH_BYTES = 64 << 20
+Batches = Iterable[pa.RecordBatch]
+Stage = Callable[..., pa.Table]
 
-
-def item_hashes(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
-    """The hash that places an item, samples it and shuffles its ties. It is the same in every lake."""
-    return fingerprint(ids, b"persuasion items")
+FRAME = "frame"  # where several frames are regrouped together, this column names each block's own
+_BLOCK_BYTES = 16 << 20  # the JVM copies a row several times, so a large one would fill its heap
+_QUICK = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_SMALL = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)  # for the lake, which keeps STAGED
+_READ = pa.ipc.IpcReadOptions(use_threads=False)
 
 
-def bucket_count(rows: int, cores: int) -> int:
-    """A power of two: enough to bound a task's memory, and to give every core work if there is enough."""
-    if rows > MAX_ROWS:
-        raise InputError(
-            f"The inputs hold {rows:,} rows, and a run takes up to {MAX_ROWS:,}. Split them by category."
-        )
-    wanted = max(-(-rows // BUCKET_RATINGS), min(cores, rows // _SMALLEST_BUCKET), 1)
-    return min(1 << (wanted - 1).bit_length(), SLICES)
+def each(frame: DataFrame, stage: Stage, gives: pa.Schema) -> DataFrame:
+    """Apply `stage` to each run of blocks with one key: to all of a key's rows, if they were regrouped."""
+    return from_rows(frame, lambda batches: _applied(stage, batches), gives)
 
 
-def by_item(rows: pa.Table, kind: str, parts: int) -> Iterator[Packet]:
-    """Cut `rows` by the top bits of their item's hash into up to `parts` packets."""
-    top = (item_hashes(rows["item_id"]) >> np.uint64(56)).astype(np.uint8)
-    part = top // np.uint8(SLICES // parts) if parts > 1 else np.zeros_like(top)
-    rows = rows.combine_chunks().take(np.argsort(part, kind="stable"))
-    offsets = offsets_of(np.bincount(part, minlength=parts))
-    for key in np.flatnonzero(np.diff(offsets)).tolist():
-        yield Packet(kind, key, rows.slice(offsets[key], offsets[key + 1] - offsets[key]))
+def each_in_pandas(frame: DataFrame, stage: Stage, gives: pa.Schema) -> DataFrame:
+    """Apply `stage` to all rows of each key, through `applyInPandas`."""
+
+    def apply(group: pd.DataFrame) -> pd.DataFrame:
+        with _on_executor():
+            blocks = pack(stage(unpack(group.to_dict("records"))), gives)
+            return pa.Table.from_batches(blocks, _packed(gives)).to_pandas()
+
+    return frame.groupBy(frame.columns[0]).applyInPandas(apply, spark_schema(gives))
 
 
-def blocks(parsed: Iterable[tuple[int, Parsed]], batch: str, slices: int = SLICES) -> Iterator[Packet]:
-    """Packets of `rows`, `refused` records and one `tally`, from the batches of sources in numbered slots."""
-    tallies: dict[int, Tally] = defaultdict(Tally)
-    waiting: list[pa.Table] = []
-    size = 0
-    for count, (slot, (rows, rejects, tally)) in enumerate(parsed):
-        tallies[slot] += tally
-        if rejects.num_rows:
-            yield Packet("refused", (slot + count) * 157 % slices, _tagged(rejects, slot, batch))
-        if rows.num_rows:
-            waiting.append(_tagged(rows, slot, batch))
-            size += rows.nbytes
-        if size > _FLUSH_BYTES:
-            yield from _flush(waiting, slices)
-            size = 0
-    yield from _flush(waiting, slices)
-    if tallies:
-        texts = [tally.to_json() for tally in tallies.values()]
-        yield Packet("tally", 0, pa.table({"slot": list(tallies), "tally": texts}))
+def from_rows(frame: DataFrame, read: Callable[[Batches], Iterable[pa.Table]], gives: pa.Schema) -> DataFrame:
+    """A frame of blocks, from the tables that `read` makes of each partition of a frame."""
+
+    def apply(batches: Batches) -> Iterator[pa.RecordBatch]:
+        with _on_executor():
+            for rows in read(batches):
+                yield from pack(rows, gives)
+
+    return frame.mapInArrow(apply, spark_schema(gives))
 
 
-def tallies_by_slot(packets: Iterable[Packet]) -> dict[int, Tally]:
-    """Add up the `tally` packets of all tasks."""
-    total: dict[int, Tally] = defaultdict(Tally)
-    for packet in packets:
-        for row in packet.rows.to_pylist():
-            total[row["slot"]] += Tally.from_json(row["tally"])
-    return total
+def to_rows(frame: DataFrame, stage: Stage, gives: pa.Schema) -> DataFrame:
+    """As `each`, but the result is an ordinary frame, with a Spark row for each row."""
+
+    def apply(batches: Batches) -> Iterator[pa.RecordBatch]:
+        with _on_executor():
+            for rows in _applied(stage, batches):
+                yield from filter(len, rows.to_batches(max_chunksize=16_384))
+
+    return frame.mapInArrow(apply, from_arrow_schema(gives))
 
 
-def _tagged(rows: pa.Table, slot: int, batch: str) -> pa.Table:
-    slots = pa.array(np.full(rows.num_rows, slot, np.int32))
-    return rows.append_column("slot", slots).replace_schema_metadata({"batch": batch})
+def collect(frame: DataFrame, schema: pa.Schema) -> pa.Table:
+    """A small frame's rows, on the driver."""
+    blocks = [row.asDict() for row in frame.collect()]
+    return unpack(blocks) if blocks else schema.empty_table()
 
 
-def _flush(waiting: list[pa.Table], slices: int) -> Iterator[Packet]:
-    if not waiting:
-        return
-    rows = pa.concat_tables(waiting).combine_chunks()
-    waiting.clear()
-    # Columns that say nothing would be a quarter of the bytes to move.
-    labels = [name for name in ("category", "title") if rows[name].null_count < len(rows)]
-    unedited = ["version"] if rows["version"].equals(rows["time"]) else []
-    rows = rows.drop_columns([*unedited, *{"category", "title"}.difference(labels)])
-    # Every block carries its labels' dictionary, so a large one is cut down to what the block uses.
-    large = [name for name in labels if rows[name].chunk(0).dictionary.nbytes > 1024]
-    for kind, key, block in by_item(rows, "rows", slices):
-        for name in large:
-            column = block[name].chunk(0)
-            used = column.indices.dictionary_encode()
-            column = pa.DictionaryArray.from_arrays(used.indices, column.dictionary.take(used.dictionary))
-            block = block.set_column(block.schema.get_field_index(name), name, column)
-        yield Packet(kind, key, block)
+def spark_schema(schema: pa.Schema) -> StructType:
+    """The Spark schema of a frame's blocks."""
+    return from_arrow_schema(_packed(schema))
+
+
+def pack(rows: pa.Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Each key's blocks. A column that `rows` lacks is null in them."""
+    if not set(rows.schema) <= set(schema):
+        raise TypeError(f"A stage gave columns that its frame lacks: {set(rows.schema) - set(schema)}")
+    packed, step = _packed(schema), max(1, len(rows) * _BLOCK_BYTES // max(rows.nbytes, 1))
+    options = _SMALL if schema == STAGED else _QUICK
+    for key, part in split(rows):
+        for start in range(0, len(part), step):
+            cells = {name: _encode(part[name].slice(start, step), options) for name in rows.column_names[1:]}
+            yield pa.RecordBatch.from_pylist([{schema.names[0]: key} | cells], packed)
+
+
+def unpack(blocks: Iterable[Mapping[str, Any]]) -> pa.Table:
+    """The rows in these blocks."""
+    tables = []
+    for block in blocks:
+        (key_name, key), *cells = block.items()
+        columns = {name: _decode(cell) for name, cell in cells if cell is not None and name != FRAME}
+        keys = pa.repeat(pa.scalar(key, pa.int32()), len(next(iter(columns.values()))))
+        tables.append(pa.table({key_name: keys} | columns))
+    return pa.concat_tables(tables, promote_options="default")
+
+
+@contextmanager
+def _on_executor() -> Iterator[None]:
+    with carried_to_driver():
+        yield
+    # Spark collects garbage after every task, and would search all of numba's objects each time.
+    gc.collect()
+    gc.freeze()
+
+
+def _applied(stage: Stage, batches: Batches) -> Iterator[pa.Table]:
+    blocks = chain.from_iterable(map(_blocks_in, batches))
+    for _, run in groupby(blocks, key=lambda block: next(iter(block.values()))):
+        frames = {name: unpack(part) for name, part in groupby(run, key=lambda block: block.get(FRAME))}
+        yield stage(frames[None]) if None in frames else stage(**frames)
+
+
+def _blocks_in(batch: pa.RecordBatch) -> Iterator[dict[str, Any]]:
+    """As `to_pylist`, without copying the cells."""
+    columns = [
+        [cell.as_buffer() for cell in column] if pa.types.is_binary(column.type) else column.to_pylist()
+        for column in batch.columns
+    ]
+    return (dict(zip(batch.schema.names, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _packed(schema: pa.Schema) -> pa.Schema:
+    return pa.schema([schema.field(0), *((name, pa.binary()) for name in schema.names[1:])])
+
+
+def _encode(column: pa.ChunkedArray, options: pa.ipc.IpcWriteOptions) -> bytes:
+    values = column.combine_chunks() if column.num_chunks != 1 else column.chunk(0)
+    if pa.types.is_dictionary(values.type) and values.dictionary.nbytes > 1024:
+        # Every block carries its dictionary, so a large one is cut down to what the block uses.
+        used = values.indices.dictionary_encode()
+        values = pa.DictionaryArray.from_arrays(used.indices, values.dictionary.take(used.dictionary))
+    batch, sink = pa.record_batch([values], [""]), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
+        writer.write_batch(batch)
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def _decode(cell: bytes | bytearray) -> pa.Array:
+    return pa.ipc.open_stream(cell, options=_READ).read_next_batch().column(0)

@@ -10,6 +10,7 @@ STAGES = {
     "ordering": "Ordering each item's ratings",
     "fitting": "Fitting the categories",
     "scoring": "Scoring the items",
+    "summarising": "Summing up the categories",
     "writing": "Writing the tables",
 }
 

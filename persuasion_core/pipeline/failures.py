@@ -4,13 +4,24 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from urllib.parse import unquote
 
 from persuasion_core.errors import InputError, PersuasionError
 
 _MARK = "persuasion-error:"
 _DAMAGED = (
     r"Unexpected end of input stream|not a gzip file|ZipException|is not a Parquet file|bad block header"
+    r"|ChecksumException"
 )
+_KNOWN = {
+    "OutOfMemoryError": (
+        "Spark ran out of memory. Raise spark.executor.memory, or in local mode --driver-memory."
+    ),
+    "native zStandard library": (
+        "This Spark has no codec for .zst files at a URI. Use Spark 4, or gzip, or copy them to a local disk."
+    ),
+    "getSubject is": "This Spark does not run on Java 23 or later. Set JAVA_HOME to Java 17 or 21.",
+}
 
 
 @contextmanager
@@ -41,6 +52,21 @@ def plain_errors(suspects: Sequence[str] = ()) -> Iterator[None]:
         raise _explained(str(error), suspects) from error
 
 
+@contextmanager
+def earlier_files(folder: str) -> Iterator[None]:
+    """On the driver: say what to do when Spark finds damage in what an earlier run wrote under `folder`."""
+    try:
+        yield
+    except Exception as error:
+        if not (damage := re.search(_DAMAGED, str(error))):
+            raise
+        named = re.search(r"(?:file:/*(?=/))?(\S+/part-\S+?\.parquet)", str(error))
+        raise PersuasionError(
+            f"A file that an earlier run wrote is damaged ({damage[0]}). "
+            f"Delete {unquote(named[1]) if named else folder} and run again."
+        ) from error
+
+
 def root_cause(trace: str) -> str:
     """The line of a Python or Java trace that names what first went wrong."""
     python = re.findall(r"^(?:\w+\.)*\w+(?:Error|Exception): .+", trace, re.MULTILINE)
@@ -57,8 +83,7 @@ def _explained(trace: str, suspects: Sequence[str]) -> PersuasionError:
     if damage := re.search(_DAMAGED, trace):
         names = " or ".join([*suspects[:5], *(["another input"] if len(suspects) > 5 else [])])
         return InputError(f"{file[1] if file else names or 'An input'} is cut off or damaged ({damage[0]}).")
-    if "OutOfMemoryError" in trace:
-        return PersuasionError(
-            "Spark ran out of memory. Raise spark.executor.memory, or in local mode --driver-memory."
-        )
+    for sign, advice in _KNOWN.items():
+        if sign in trace:
+            return PersuasionError(advice)
     return PersuasionError(f"Spark failed: {root_cause(trace).rstrip('.')}.")

@@ -1,8 +1,6 @@
 """The job's outline: plan the inputs, see whether anything changed, and otherwise run and publish."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from datetime import date
 from functools import cache
@@ -12,19 +10,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from persuasion_core.environment import versions
-from persuasion_core.hadoop import RoutedStorage
+from persuasion_core.hadoop import RoutedStorage, is_submitted
 from persuasion_core.ingest.plan import TABLE_PREFIX, plan_inputs, table_source
 from persuasion_core.ingest.source import Plan
 from persuasion_core.lake.commit import Commit
 from persuasion_core.lake.draft import draft
 from persuasion_core.lake.log import Log
 from persuasion_core.pipeline.clock import Clock
-from persuasion_core.pipeline.executors import check_executors
 from persuasion_core.pipeline.failures import plain_errors
-from persuasion_core.pipeline.flow import Engine
-from persuasion_core.pipeline.reading import tag_of
-from persuasion_core.pipeline.session import is_local_master, start_session, without_codegen
-from persuasion_core.pipeline.warm_up import warm_up
+from persuasion_core.pipeline.publishing import checked_commit
+from persuasion_core.pipeline.run import Run, tag_of
+from persuasion_core.pipeline.session import JOB_SETTINGS, settings_of, start_session
 from persuasion_core.settings import Settings
 from persuasion_core.storage import is_local
 
@@ -38,6 +34,7 @@ class Outcome(NamedTuple):
     commit: Commit
     unchanged: bool
     categories: list[dict[str, Any]]
+    root: str  # where the lake's path led
 
 
 def run_job(
@@ -48,35 +45,53 @@ def run_job(
     as_of: date | None = None,
     allow_size_change: bool = False,
     clock: Clock | None = None,
-    engine: Engine | None = None,
+    in_memory: bool = False,
 ) -> Outcome:
-    """Read `inputs`, fit both models and publish to `lake`, on Spark unless given an `engine`."""
+    """Read `inputs`, fit the models and publish to `lake`: on Spark, or `in_memory` with no JVM."""
     clock = clock or Clock()
 
     @cache
     def session() -> "SparkSession":
-        # The kernels load, or compile into the cache that local executors share, while Spark starts.
-        threading.Thread(target=warm_up, args=(settings,), daemon=True).start()
         with clock.stage("starting"):
             return start_session()
 
-    with plain_errors(), ExitStack() as stack:
+    with plain_errors():
+        if is_submitted():
+            session()  # YARN fails an application that starts no context, even on a night with nothing to do
         log = Log(RoutedStorage(session), lake)
         parent = log.current()
         plan = _plan(inputs, settings, log, session)
         if parent and not as_of and _is_unchanged(parent, plan, settings, log):
-            return Outcome(replace(parent, skipped=dict(plan.skipped)), True, _categories(log, parent))
-        if not engine:
-            if is_local(log.root) and all(source.is_on_disk for source in plan.sources):
-                stack.enter_context(without_codegen(session()))
-            engine = stack.enter_context(_spark_engine(session(), clock))
-        # This import brings in numba, which a night with nothing to do never needs.
-        from persuasion_core.pipeline.run import Run
+            current = replace(parent, skipped=dict(plan.skipped))
+            return Outcome(current, True, _categories(log, parent), log.root)
+        spark = None if in_memory else session()
+        with draft(log) as run_id:
+            run = Run(run_id, plan, log, settings, clock, parent, as_of, allow_size_change)
+            commit = _on_spark(spark, run) if spark else _in_memory(run)
+            categories = _categories(log, commit)
+            return Outcome(log.append(commit, parent), False, categories, log.root)
 
-        run_id = stack.enter_context(draft(log))
-        commit = Run(run_id, log, engine, settings, clock, parent, as_of, allow_size_change).execute(plan)
-        categories = _categories(log, commit)
-        return Outcome(log.append(commit, parent), False, categories)
+
+def _on_spark(spark: "SparkSession", run: Run) -> Commit:
+    # These imports bring in numba, which a night with nothing to do never needs.
+    from pyspark import __version__
+
+    from persuasion_core.pipeline.cluster import Cluster
+    from persuasion_core.pipeline.on_spark import write_tables
+
+    with settings_of(spark, JOB_SETTINGS):
+        with run.clock.stage("starting"):
+            cluster = Cluster(spark, run.log.root if is_local(run.log.root) else None)
+        try:
+            return checked_commit(run, write_tables(cluster, run), {"pyspark": __version__})
+        finally:
+            cluster.release()
+
+
+def _in_memory(run: Run) -> Commit:
+    from persuasion_core.pipeline.in_memory import write_tables
+
+    return checked_commit(run, write_tables(run), {})
 
 
 def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
@@ -92,7 +107,7 @@ def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable
     plan = plan_inputs(inputs, settings.input, log.storage)
     if not tables:
         return plan
-    from persuasion_core.pipeline.spark_inputs import open_table
+    from persuasion_core.pipeline.scans import open_table
 
     sources = [table_source(name, open_table(session(), name).columns, settings.input) for name in tables]
     return Plan((*plan.sources, *sources), plan.skipped)
@@ -108,17 +123,3 @@ def _is_unchanged(parent: Commit, plan: Plan, settings: Settings, log: Log) -> b
         and versions().items() <= parent.versions.items()
         and log.is_intact(*parent.files.values())
     )
-
-
-@contextmanager
-def _spark_engine(spark: "SparkSession", clock: Clock) -> Iterator[Engine]:
-    from persuasion_core.pipeline.spark_flow import SparkEngine
-
-    engine = SparkEngine(spark)
-    with clock.stage("starting"):
-        check_executors(engine, 1 if is_local_master(spark.sparkContext.master) else engine.cores)
-    try:
-        yield engine
-    finally:
-        with suppress(Exception):  # Spark itself may be what failed
-            engine.release()

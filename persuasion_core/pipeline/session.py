@@ -1,15 +1,18 @@
-"""Starting Spark quietly, or joining the one that spark-submit started."""
+"""Starting Spark quietly, or joining the one that spark-submit started or that SPARK_REMOTE names."""
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from persuasion_core.errors import PersuasionError
+from persuasion_core.hadoop import is_submitted
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -21,14 +24,37 @@ DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     # The plans are tiny and fixed, and their rows few and large: planning tricks only cost time.
     "spark.sql.adaptive.enabled": "false",
-    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
-    "spark.sql.parquet.columnarReaderBatchSize": "256",
-    # Packets are compressed already.
+    # A retried task gives the same blocks, so they need no checksum to show it.
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+    "spark.sql.parquet.columnarReaderBatchSize": "4",
+    # Blocks are compressed already.
     "spark.shuffle.compress": "false",
     "spark.shuffle.spill.compress": "false",
     "spark.rdd.compress": "false",
+    # Spark's other shuffle writer writes every byte twice.
+    "spark.shuffle.sort.bypassMergeThreshold": "0",
+    # Workers keep the memory that they free. Getting it back from the system costs a fifth of their time.
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(1 << 30),
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    "spark.executorEnv.MIMALLOC_PURGE_DELAY": "10000",
 }
-_NO_CODEGEN = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.factoryMode": "NO_CODEGEN"}
+# These hold while the job runs, whatever the site has set.
+JOB_SETTINGS = {
+    # With either of these on, a cut-off or vanished file would pass for a shorter one.
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+    # A row of blocks is as large as a usual batch.
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(4 << 20),
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
+    # Planning and generating code take longer than they save on a few thousand rows of blocks.
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
+}
+# Generated code pays where Spark handles single values.
+FOR_SINGLE_VALUES = {"spark.sql.codegen.wholeStage": "true", "spark.sql.codegen.factoryMode": "FALLBACK"}
 LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -43,12 +69,15 @@ def is_local_master(master: str | None) -> bool:
 
 def start_session() -> "SparkSession":
     """The active session, or a new one that keeps every setting it was given."""
-    from pyspark import SparkConf, SparkContext
     from pyspark.sql import SparkSession
 
     if active := SparkSession.getActiveSession():
         return active
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
+    if "SPARK_REMOTE" in os.environ:
+        return _connect()
+    from pyspark import SparkConf, SparkContext
+
+    if is_submitted():
         SparkContext._ensure_initialized()
         conf = SparkConf()
     else:
@@ -63,21 +92,42 @@ def start_session() -> "SparkSession":
     _set_log_level(conf, SparkContext._jvm)
     if local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
-    return SparkSession.builder.config(conf=conf).getOrCreate()
+    # PySpark answers Ctrl-C by calling into the JVM in the middle of another call, which ends in a trace.
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    spark = SparkSession.builder.config(conf=conf).getOrCreate()
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, on_interrupt)
+    return spark
 
 
 @contextmanager
-def without_codegen(spark: "SparkSession") -> Iterator[None]:
-    """For runs in which Spark moves only packets. Generated code pays where it handles single ratings."""
-    unset = {key: value for key, value in _NO_CODEGEN.items() if spark.conf.get(key, None) is None}
-    for key, value in unset.items():
+def settings_of(spark: "SparkSession", settings: Mapping[str, str]) -> Iterator[None]:
+    """Give a session these settings for a while."""
+    before = {key: spark.conf.get(key, None) for key in settings}
+    for key, value in settings.items():
         spark.conf.set(key, value)
     try:
         yield
     finally:
         with suppress(Exception):  # Spark itself may be what failed
-            for key in unset:
-                spark.conf.unset(key)
+            for key, old in before.items():
+                spark.conf.unset(key) if old is None else spark.conf.set(key, old)
+
+
+def _connect() -> "SparkSession":
+    """A session of the Spark Connect server. Only its SQL settings can be chosen from here."""
+    from pyspark.sql import SparkSession
+
+    try:
+        spark = SparkSession.builder.getOrCreate()
+    except ImportError as error:
+        raise PersuasionError(
+            f"Spark Connect needs more packages ({error}). Install them: pip install 'pyspark[connect]'"
+        ) from None
+    for key, value in DEFAULTS.items():
+        if key.startswith("spark.sql.") and spark.conf.get(key, None) is None:
+            spark.conf.set(key, value)
+    return spark
 
 
 def _set_log_level(conf: Any, jvm: Any) -> None:

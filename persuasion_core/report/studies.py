@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from persuasion_core.curve import Curve
 from persuasion_core.errors import InputError
 from persuasion_core.lake.lake import Lake
-from persuasion_core.lake.tables import COUNT, ITEMS, NUMBER
+from persuasion_core.lake.tables import ITEMS
 from persuasion_core.report import specs
 from persuasion_core.report.drawing import Chart, Rows, plain, plot, side_by_side
 from persuasion_core.report.figures import NO_DATA, ONE, Category, Figure, category_rows, with_curves
@@ -201,7 +201,7 @@ def _columns(
     lake: Lake, columns: Sequence[str], names: Sequence[str] | None, fitted: bool
 ) -> dict[str, list[np.ndarray]]:
     """Columns of `items` for each category."""
-    numeric = [name for name, kind, _ in ITEMS.columns if kind in (COUNT, NUMBER)]
+    numeric = [column.name for column in ITEMS.columns if column.kind in ("count", "number", "score", "gap")]
     wanted = pc.field("cascade_status") == "fitted" if fitted else pc.scalar(True)
     for column in columns:
         if column not in numeric:

@@ -6,10 +6,10 @@ from scipy import stats
 
 from benchmarks.real_data import real_histories
 from persuasion_core.cascade.category import fit_overall
+from persuasion_core.cascade.columns import STATUSES
 from persuasion_core.cascade.fit import fit_cascade
 from persuasion_core.cascade.forecast import predict_later_mean
 from persuasion_core.cascade.items import score_items
-from persuasion_core.cascade.model import STATUSES
 from persuasion_core.cascade.rules import apply_rule
 from persuasion_core.cascade.settings import CascadeSettings
 from persuasion_core.cascade.simulate import simulate_items

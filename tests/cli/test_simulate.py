@@ -19,7 +19,7 @@ def test_a_cascade_dump_is_read_back_and_its_gamma_found(cli, tmp_path, suffix):
 
 
 def test_a_herding_dump_comes_with_its_truth(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("persuasion_core.pipeline.simulated._CHUNK_RATINGS", 50_000)
+    monkeypatch.setattr("persuasion_core.studies.simulate._CHUNK_RATINGS", 50_000)
     cli("simulate", tmp_path / "a.csv")
     run(tmp_path / "a.csv", tmp_path / "lake")
     items = Lake(tmp_path / "lake").read("items").merge(pd.read_csv(tmp_path / "a.truth.csv"), on="item_id")

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from persuasion_core import Lake
-from persuasion_core.pipeline.backtests import backtest_lake
-from persuasion_core.pipeline.simulated import Shelf, simulate_dump
+from persuasion_core.studies.backtest import backtest_lake
+from persuasion_core.studies.simulate import Segment, simulate_dump
 from tests.shop import run, saved, shop
 
 
@@ -14,8 +14,8 @@ from tests.shop import run, saved, shop
 def lake(tmp_path_factory):
     """A category that herds and one that does not, rated from 0.5 to 2.5."""
     folder = tmp_path_factory.mktemp("study")
-    shelves = [Shelf("Herd", 2000, 150_000, strength=1.2), Shelf("Calm", 2000, 140_000)]
-    frame = pd.concat([rows.to_pandas() for rows, _ in simulate_dump(shelves, 2)])
+    segments = [Segment("Herd", 2000, 150_000, strength=1.2), Segment("Calm", 2000, 140_000)]
+    frame = pd.concat([rows.to_pandas() for rows, _ in simulate_dump(segments, 2)])
     frame.assign(rating=frame["rating"] / 2).to_parquet(folder / "a.parquet")
     run(folder / "a.parquet", folder / "lake", {"scale": {"low": 0.5, "high": 2.5, "levels": 5}})
     return folder / "lake"

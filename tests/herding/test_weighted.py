@@ -12,7 +12,7 @@ from persuasion_core.herding.posterior import posterior
 from persuasion_core.herding.simulate import world
 from persuasion_core.herding.weighted import Weighted
 from persuasion_core.histories import Histories
-from persuasion_core.pipeline.simulated import staggered_times
+from persuasion_core.studies.simulate import staggered_times
 from tests.herding.fitting import SETTINGS, fitted, scores_of
 
 

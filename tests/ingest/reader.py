@@ -11,7 +11,7 @@ from persuasion_core.ingest.local import read_local
 from persuasion_core.ingest.parse import parse_batches
 from persuasion_core.ingest.plan import plan_inputs, table_source
 from persuasion_core.ingest.review import Reading, review, settle
-from persuasion_core.ingest.rows import METADATA, ROWS
+from persuasion_core.ingest.rows import METADATA, ROWS, review_keys
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
 from persuasion_core.ingest.source import Plan
 from persuasion_core.ingest.tally import Tally
@@ -90,7 +90,7 @@ def _reviewed(plan, parsed, settings, scale):
             assert part.rows.schema == ROWS
             tables.append(part.rows.append_column("source", pa.repeat(at, len(part.rows))))
     table = pa.concat_tables(tables).drop_columns(["category", "title"])
-    frame = table.to_pandas()
+    frame = table.to_pandas().assign(key=review_keys(table))
     for label in ("category", "title"):
         frame[label] = [value for part in tables for value in part[label].to_pylist()]
     describes = frame["flags"] & METADATA > 0

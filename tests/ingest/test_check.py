@@ -8,7 +8,6 @@ import pytest
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import parse
 from persuasion_core.ingest.fingerprint import fingerprint
-from persuasion_core.ingest.rows import HAS_REVIEW_ID
 from tests.ingest.reader import SALT, parse_in_pieces, read, read_table, write
 
 DAY = 1577836800
@@ -69,11 +68,12 @@ def test_placeholder_users_have_no_key(tmp_path):
     assert not read(path, user="none").rows.key.any()
 
 
-def test_a_review_id_takes_the_place_of_the_user_and_brings_its_version(tmp_path):
+def test_a_review_id_leaves_the_reviewer_and_brings_its_version(tmp_path):
     header = "review_id,user,item,rating,created_at,updated_at"
     lines = ["r1,ann,a,5,2020-01-01,03/02/2020", "r1,bob,a,1,2020-01-01,", ",ann,a,5,2020-01-01,13/02/2020"]
     rows = read(write(tmp_path / "r.csv", header, *lines)).rows
-    assert list(rows["flags"]) == [HAS_REVIEW_ID, HAS_REVIEW_ID, 0]
+    assert list(rows.review > 0) == [True, True, False]
+    assert rows.reviewer[0] == rows.reviewer[2] != rows.reviewer[1] != 0
     assert rows.key[0] == rows.key[1] != rows.key[2] != 0
     assert list(rows.version[:2] // 10**6) == [DAY + 33 * 86_400, DAY]
 

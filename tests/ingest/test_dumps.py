@@ -3,7 +3,6 @@
 import pandas as pd
 import pytest
 
-from persuasion_core.ingest.rows import HAS_REVIEW_ID
 from tests.ingest.reader import read
 
 
@@ -12,7 +11,7 @@ def test_every_sample_gives_its_expected_counts(data_dir):
         result = read(data_dir / "dumps" / expected.input, cuts=3)
         rows = result.rows
         keyed = rows[rows.key > 0]
-        has_id = keyed["flags"] & HAS_REVIEW_ID > 0
+        has_id = keyed.review > 0
         repeats = keyed[has_id].duplicated(["item_id", "key"]).sum()
         repeats += keyed[~has_id].duplicated(["item_id", "key", "time", "rating"]).sum()
         counts = (result.reading.records, len(result.rejects), repeats, len(rows) - repeats)

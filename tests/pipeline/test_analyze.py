@@ -7,23 +7,23 @@ import pytest
 from scipy.stats import entropy, false_discovery_control
 
 from persuasion_core import InputError, Lake, analyze, fit_cascade
-from persuasion_core.pipeline.simulated import Shelf, simulate_dump
+from persuasion_core.studies.simulate import Segment, simulate_dump
 from tests.shop import assert_same, run, saved, shop
 
 ONLY_IF_FITTED = ["gamma_low", "gamma_high", "gamma_p_value", "log_likelihood", "optimality_gap"]
 
 
-def simulated(*shelves):
-    return pd.concat([rows.to_pandas() for rows, _ in simulate_dump(shelves, 1)], ignore_index=True)
+def simulated(*segments):
+    return pd.concat([rows.to_pandas() for rows, _ in simulate_dump(segments, 1)], ignore_index=True)
 
 
 @pytest.fixture(scope="module")
 def mixed():
     frame = simulated(
-        Shelf("Herd", 3000, 200_000, strength=0.9),
-        Shelf("Drift", 3000, 240_000, drift=0.35),
-        Shelf("Copy", 150, 30_000, "cascade", gamma=0.4),
-        Shelf("Tiny", 4, 30),
+        Segment("Herd", 3000, 200_000, strength=0.9),
+        Segment("Drift", 3000, 240_000, drift=0.35),
+        Segment("Copy", 150, 30_000, "cascade", gamma=0.4),
+        Segment("Tiny", 4, 30),
     )
     return frame, analyze(frame)
 

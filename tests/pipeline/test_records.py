@@ -6,10 +6,10 @@ from collections import Counter
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from persuasion_core.pipeline.wire import from_wire
 
 from persuasion_core import InputError, Lake, PersuasionError, analyze
 from persuasion_core.pipeline import sequences
-from persuasion_core.pipeline.wire import from_wire
 from tests.shop import assert_same, run, saved, shop
 
 

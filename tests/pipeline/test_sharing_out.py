@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
+from persuasion_core.pipeline.reading import share_out
 
 from persuasion_core import InputError, analyze
 from persuasion_core.ingest.source import Source
 from persuasion_core.pipeline.blocks import bucket_count
-from persuasion_core.pipeline.reading import share_out
 from tests.shop import shop
 
 

@@ -8,18 +8,21 @@ import pytest
 from persuasion_core import InputError, Lake
 from persuasion_core.cascade import figures
 from persuasion_core.lake.lookup import history
-from persuasion_core.pipeline.example import example_lake
-from persuasion_core.pipeline.forecasts import forecast_item
-from persuasion_core.pipeline.simulated import Shelf
 from persuasion_core.report import charts, item_studies, studies
 from persuasion_core.report.figures import NO_DATA
+from persuasion_core.studies.example import example_lake
+from persuasion_core.studies.forecast import forecast_item
+from persuasion_core.studies.simulate import Segment
 from tests.report.odd_text import CATEGORY, ITEM_ID
 
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    shelves = [Shelf("Books", 1500, 120_000, strength=1.5), Shelf("Films", 200, 20_000, "cascade", gamma=0.3)]
-    return Lake(example_lake(tmp_path_factory.mktemp("example"), shelves=shelves))
+    segments = [
+        Segment("Books", 1500, 120_000, strength=1.5),
+        Segment("Films", 200, 20_000, "cascade", gamma=0.3),
+    ]
+    return Lake(example_lake(tmp_path_factory.mktemp("example"), segments=segments))
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,12 @@ import uuid
 import pandas as pd
 import pytest
 from chispa import assert_df_equality
+from persuasion_core.pipeline.spark_flow import SparkEngine
 from pyspark.sql import DataFrame
 
 from persuasion_core import InputError, Lake, PersuasionError, Settings, analyze
 from persuasion_core.pipeline import executors
 from persuasion_core.pipeline.job import run_job
-from persuasion_core.pipeline.spark_flow import SparkEngine
 from tests.shop import assert_same, assert_same_lakes, in_order, run, saved, shop
 
 

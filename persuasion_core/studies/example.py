@@ -9,27 +9,26 @@ from tempfile import mkdtemp
 
 import pyarrow.parquet as pq
 
-from persuasion_core.pipeline.flow import LocalEngine
 from persuasion_core.pipeline.job import run_job
-from persuasion_core.pipeline.simulated import DUMP, Shelf, simulate_dump
 from persuasion_core.settings import Settings
+from persuasion_core.studies.simulate import DUMP, Segment, simulate_dump
 
-SHELVES = (
-    Shelf("Books", 3000, 240_000, strength=0.9, trend=-0.03),
-    Shelf("Hotels", 3000, 240_000, drift=0.3),
-    Shelf("Games", 3000, 240_000, strength=0.9, drift=0.4),
-    Shelf("Films", 1500, 150_000, "cascade", gamma=0.3),
-    Shelf("Tools", 3000, 200_000),
-    Shelf("Maps", 12, 150),
+SEGMENTS = (
+    Segment("Books", 3000, 240_000, strength=0.9, trend=-0.03),
+    Segment("Hotels", 3000, 240_000, drift=0.3),
+    Segment("Games", 3000, 240_000, strength=0.9, drift=0.4),
+    Segment("Films", 1500, 150_000, "cascade", gamma=0.3),
+    Segment("Tools", 3000, 200_000),
+    Segment("Maps", 12, 150),
 )
 
 
 def example_lake(
     folder: str | os.PathLike[str] | None = None,
     settings: Settings | None = None,
-    shelves: Sequence[Shelf] = SHELVES,
+    segments: Sequence[Segment] = SEGMENTS,
 ) -> str:
-    """Simulate the shelves, fit them with no JVM, and return the lake's path.
+    """Simulate the segments, fit them with no JVM, and return the lake's path.
 
     The dump and the lake go in `folder`. Without one they are temporary, and last until Python exits.
     """
@@ -39,7 +38,7 @@ def example_lake(
     dump, lake = Path(folder, "simulated-ratings.parquet"), str(Path(folder, "lake"))
     dump.parent.mkdir(parents=True, exist_ok=True)
     with pq.ParquetWriter(dump, DUMP) as writer:
-        for ratings, _ in simulate_dump(shelves, seed=0):
+        for ratings, _ in simulate_dump(segments, seed=0):
             writer.write_table(ratings)
-    run_job([str(dump)], lake, settings or Settings(), engine=LocalEngine())
+    run_job([str(dump)], lake, settings or Settings(), in_memory=True)
     return lake

@@ -14,9 +14,9 @@ from persuasion_core.errors import InputError
 from persuasion_core.herding.backtest import MIN_RATINGS, backtest
 from persuasion_core.histories import Histories
 from persuasion_core.lake.lake import Lake
-from persuasion_core.pipeline.blocks import item_hashes
-from persuasion_core.pipeline.sample import draws, window
 from persuasion_core.settings import Settings
+from persuasion_core.stages.buckets import item_hashes
+from persuasion_core.stages.sample import draws, window
 
 SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 COVERAGE_SHARE = 0.5

@@ -14,7 +14,7 @@ from persuasion_core.errors import InputError
 from persuasion_core.herding import simulate as herding
 from persuasion_core.herding.model import strength
 from persuasion_core.histories import Histories
-from persuasion_core.pipeline.columns import as_column
+from persuasion_core.stages.lists import as_column
 
 DUMP = pa.schema(
     [
@@ -30,7 +30,7 @@ _FIRST_SECOND, _YEAR = 1_420_070_400, 365 * 86_400  # from 2015
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Segment:
     """One simulated category. `strength`, `drift` and `trend` are Wang's; `gamma` and `alpha` are Xie's."""
 
     name: str
@@ -52,36 +52,36 @@ class Shelf:
             )
 
 
-def simulate_dump(shelves: Sequence[Shelf], seed: int) -> Iterator[tuple[pa.Table, pa.Table]]:
+def simulate_dump(segments: Sequence[Segment], seed: int) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Chunks of ratings in random order, each with a table of its items' true parameters."""
     random = np.random.default_rng(seed)
-    for shelf in shelves:
-        weights = herding.typical_lengths(shelf.items, random)
-        lengths = 1 + random.multinomial(shelf.ratings - shelf.items, weights / weights.sum())
+    for segment in segments:
+        weights = herding.typical_lengths(segment.items, random)
+        lengths = 1 + random.multinomial(segment.ratings - segment.items, weights / weights.sum())
         chunk = np.cumsum(lengths) // _CHUNK_RATINGS
-        for numbers in np.split(np.arange(shelf.items), np.flatnonzero(np.diff(chunk)) + 1):
-            histories, truth = _draw(shelf, lengths[numbers], random)
-            ids = _names(f"{shelf.name.lower()}-", numbers + 1)
-            known = {"item_id": ids, "category": pa.repeat(shelf.name, len(ids))}
-            yield _rows(histories, ids, shelf.name, random), pa.table(known | truth)
+        for numbers in np.split(np.arange(segment.items), np.flatnonzero(np.diff(chunk)) + 1):
+            histories, truth = _draw(segment, lengths[numbers], random)
+            ids = _names(f"{segment.name.lower()}-", numbers + 1)
+            known = {"item_id": ids, "category": pa.repeat(segment.name, len(ids))}
+            yield _rows(histories, ids, segment.name, random), pa.table(known | truth)
 
 
 def _draw(
-    shelf: Shelf, lengths: NDArray[np.int64], random: np.random.Generator
+    segment: Segment, lengths: NDArray[np.int64], random: np.random.Generator
 ) -> tuple[Histories, dict[str, pa.Array]]:
     each = np.ones((len(lengths), 1))
-    if shelf.model == "cascade":
-        items = simulate_items(lengths, shelf.gamma, shelf.alpha, levels=shelf.levels, seed=random)
+    if segment.model == "cascade":
+        items = simulate_items(lengths, segment.gamma, segment.alpha, levels=segment.levels, seed=random)
         histories, score = items.histories, items.alpha @ np.arange(1, items.histories.n_levels + 1)
         truth = {"true_score": score, "gamma": items.gamma, "alpha": items.alpha, "beta": each * items.beta}
     else:
-        theta = herding.typical_theta(shelf.levels)
-        theta *= shelf.strength / strength(theta)
-        mu = herding.typical_mu(len(lengths), random, shelf.levels)
-        world = herding.simulate(lengths, mu, theta, trend=shelf.trend, drift=shelf.drift, seed=random)
+        theta = herding.typical_theta(segment.levels)
+        theta *= segment.strength / strength(theta)
+        mu = herding.typical_mu(len(lengths), random, segment.levels)
+        world = herding.simulate(lengths, mu, theta, trend=segment.trend, drift=segment.drift, seed=random)
         histories = world.histories
         truth = {"true_score": world.intrinsic_score, "present_score": world.present_quality, "mu": mu}
-        truth |= {"herding_strength": each[:, 0] * shelf.strength, "theta": each * theta.ravel()}
+        truth |= {"herding_strength": each[:, 0] * segment.strength, "theta": each * theta.ravel()}
     return histories, {name: as_column(values) for name, values in truth.items()}
 
 

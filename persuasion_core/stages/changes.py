@@ -1,27 +1,25 @@
 """The table `changes`: how this run's items differ from the previous run's."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from persuasion_core.ingest.ordering import mix
-from persuasion_core.lake.tables import CHANGES, ITEMS
-from persuasion_core.pipeline.flow import Packet, rows_of
+from persuasion_core.lake.tables import CHANGES
+from persuasion_core.scale import Scale
+from persuasion_core.stages.frames import COMPARED
+from persuasion_core.stages.items import on_scale
 
 # An item's own ratings were edited if any of these differs.
 _OWN = ("counts", "first_time", "last_time")
-COMPARED = ["item_id", "category", "title", "n_ratings", *_OWN, "intrinsic_score"]
-_SCHEMA = pa.schema([ITEMS.schema.field(name) for name in COMPARED])
+_NONE = COMPARED.empty_table()
 
 
-def compare(packets: Iterable[Packet], threshold: float) -> Iterator[Packet]:
-    """A step that takes one bucket's `previous` and `current` items."""
-    packets = [packet._replace(rows=packet.rows.cast(_SCHEMA)) for packet in packets]
-    before, after = (
-        _joinable(rows_of(packets, kind) or _SCHEMA.empty_table()) for kind in ("previous", "current")
-    )
+def changes_table(
+    *, previous: pa.Table = _NONE, scored: pa.Table = _NONE, scale: Scale, threshold: float
+) -> pa.Table:
+    """A bucket's rows of `changes`, from the columns COMPARED of the previous `items` and of SCORED."""
+    before, after = _joinable(previous), _joinable(on_scale(scored, scale))
     both = after.join(before, "item_id", join_type="full outer", right_suffix="_before", use_threads=False)
 
     def now_and_then(name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +46,7 @@ def compare(packets: Iterable[Packet], threshold: float) -> Iterator[Packet]:
         }
     )
     listed = (change != 2) | (np.abs(score - old_score) > threshold)
-    yield Packet("changes", packets[0].key, changes.filter(listed).sort_by("item_id"))
+    return changes.filter(listed).sort_by("item_id")
 
 
 def _joinable(items: pa.Table) -> pa.Table:
@@ -56,4 +54,4 @@ def _joinable(items: pa.Table) -> pa.Table:
     counts = items["counts"].combine_chunks().flatten().to_numpy().astype(np.uint64)
     counts = counts.reshape(len(items), -1 if len(items) else 0)
     hashes = counts @ mix(np.arange(1, counts.shape[1] + 1, dtype=np.uint64)) >> 11
-    return items.set_column(COMPARED.index("counts"), "counts", pa.array(hashes.astype(np.float64)))
+    return items.drop_columns("counts").append_column("counts", pa.array(hashes.astype(np.float64)))

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.histories import Histories
+from persuasion_core.histories import Histories, Ratings, offsets_of
+from persuasion_core.stages.frames import HISTORY
 
 
 def ragged(values: pa.Array | NDArray[Any], offsets: NDArray[np.int64]) -> pa.Array:
@@ -21,8 +23,8 @@ def as_column(values: NDArray[Any]) -> pa.Array:
     return ragged(values.ravel(), np.arange(len(values) + 1) * values.shape[1])
 
 
-def histories_of(levels: pa.ChunkedArray, n_levels: int) -> Histories:
-    """The histories in a list column of levels."""
-    lists = levels.combine_chunks()
-    offsets = lists.offsets.to_numpy()
-    return Histories(lists.flatten().to_numpy(), offsets - offsets[0], n_levels)
+def ratings_of(items: pa.Table, n_levels: int) -> Ratings:
+    """The list columns of HISTORY, as the models take them."""
+    lengths = pc.list_value_length(items["levels"]).to_numpy()
+    levels, times, reviewers = (pc.list_flatten(items[name]).to_numpy() for name in HISTORY.names)
+    return Ratings(Histories(levels, offsets_of(lengths), n_levels), times, reviewers)

@@ -29,11 +29,13 @@ def coded(column: pa.ChunkedArray) -> Coded:
     return Coded(encoded.dictionary.take(order), place[encoded.indices.fill_null(-1).to_numpy()])
 
 
-def choose_label(item: NDArray[np.int32], n_items: int, labels: Coded, origin: NDArray[np.uint8]) -> pa.Array:
-    """Each item's label: from the best origin, then the commonest, then the first in order. Null if none."""
+def choose_label(
+    item: NDArray[np.int32], n_items: int, labels: Coded, authority: NDArray[np.uint8]
+) -> pa.Array:
+    """Each item's label: from the best authority, then the commonest, then the first. Null if none."""
     given = labels.codes >= 0
     votes = (
-        (item[given].astype(np.int64) << 33) | (origin[given].astype(np.int64) << 31) | labels.codes[given]
+        (item[given].astype(np.int64) << 33) | (authority[given].astype(np.int64) << 31) | labels.codes[given]
     )
     votes, counts = np.unique(votes, return_counts=True)
     votes = votes[np.lexsort([-counts, votes >> 31])]

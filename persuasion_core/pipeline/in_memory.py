@@ -1,0 +1,119 @@
+"""The same stages in this process, with no JVM: for `analyze` on pandas, and for the notebooks' lakes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from persuasion_core.ingest.local import read_local
+from persuasion_core.ingest.rows import Parsed
+from persuasion_core.ingest.tally import Tally
+from persuasion_core.lake.commit import Counts
+from persuasion_core.lake.parquet import write_part
+from persuasion_core.pipeline.run import Findings, Run, Staged, Written, input_entry
+from persuasion_core.settings import Settings
+from persuasion_core.stages import frames
+from persuasion_core.stages.buckets import by_item
+from persuasion_core.stages.changes import changes_table
+from persuasion_core.stages.context import Context
+from persuasion_core.stages.count import account_for, count, notes_on
+from persuasion_core.stages.fit import fit, fit_overall, fits_in
+from persuasion_core.stages.histograms import bin_items
+from persuasion_core.stages.items import items_table
+from persuasion_core.stages.order import order, sequences_table
+from persuasion_core.stages.ranks import count_standings, rank
+from persuasion_core.stages.read import read, refused_late, rejects_table, tallies_by_origin
+from persuasion_core.stages.rules import Rules, origin_of
+from persuasion_core.stages.sample import draw, draw_overall
+from persuasion_core.stages.score import score
+from persuasion_core.stages.significance import count_p_values, largest_significant
+from persuasion_core.stages.summarise import categories_table, curves_table
+
+
+class Rows(NamedTuple):
+    """What the parser gave: each bucket's RATINGS, all REFUSED, and each origin's tally."""
+
+    buckets: list[pa.Table]
+    refused: list[pa.Table]
+    tallies: dict[int, Tally]
+
+
+class Computed(NamedTuple):
+    """The tables `items` and `curves`, and the SEQUENCES and SCORED behind them."""
+
+    findings: Findings
+    items: pa.Table
+    curves: pa.Table
+    sequences: pa.Table
+    scored: pa.Table
+
+
+def gather(parsed: Iterable[tuple[int, Parsed]], buckets: int) -> Rows:
+    """Sort out what the stage `read` makes of each origin's parsed parts."""
+    parts, refused = defaultdict(list), []
+    *tables, tallies = read(parsed, buckets)
+    for table in (table.rename_columns({"slice": "bucket"}) for table in tables):
+        if "reason" in table.column_names:
+            refused.append(table)
+        else:
+            for bucket, rows in frames.split(table):
+                parts[bucket].append(rows)
+    ratings = [pa.concat_tables(part, promote_options="default") for part in parts.values()]
+    return Rows(ratings, refused, tallies_by_origin(tallies))
+
+
+def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Counts], None]) -> Computed:
+    """As `on_spark.compute`. Only the stages that work on single ratings go a bucket at a time."""
+    scale = rules.reading.scale
+    buckets = [order(ratings, rules) for ratings in rows.buckets]
+    sequences = pa.concat_tables(buckets)
+    totals = count(sequences, settings)
+    guard(counts := account_for(rules.reading, totals))
+    context = Context.of(totals, settings, scale, cores=1)
+
+    sample = draw(sequences, context)
+    (overall,) = fits_in(fit_overall(draw_overall(sample, context), context))
+    fits = fit(sample, overall, context)
+
+    shared = fits_in(fits)
+    scored = pa.concat_tables(score(bucket, shared, context) for bucket in buckets)
+    cut_off = largest_significant(count_p_values(scored))
+
+    histograms = bin_items(scored, cut_off, context)
+    items = items_table(scored, rank(count_standings(scored, context)), cut_off, scale)
+    categories, curves = categories_table(histograms, fits, context), curves_table(histograms, fits, context)
+    findings = Findings(scale, counts, notes_on(rules.reading, totals), categories)
+    return Computed(findings, items, curves, sequences, scored)
+
+
+def write_tables(run: Run) -> Written:
+    """As `on_spark.write_tables`, for files and a lake on a disk. Nothing is staged for a later run."""
+    salt, sources = run.log.salt(), {origin_of("", slot): s for slot, s in enumerate(run.plan.sources)}
+    rows = gather(
+        ((origin, part) for origin, s in sources.items() for part in read_local(s, 0, s.size, salt)), 1
+    )
+    inputs = tuple(
+        input_entry(s, salt, rows.tallies[origin], "", slot)
+        for slot, (origin, s) in enumerate(sources.items())
+    )
+    rules = Rules.of_inputs(run.plan.sources, inputs, run.settings, run.as_of)
+    findings, items, curves, sequences, scored = compute(rows, rules, run.settings, run.guard)
+
+    tables = {"items": items, "curves": curves, "sequences": sequences_table(sequences, findings.scale)}
+    if findings.counts.n_rejected:
+        tables["rejects"] = rejects_table(pa.concat_tables([*rows.refused, *refused_late(rules)]), rules)
+    if files := run.previous_items():
+        before = ds.dataset(
+            [f"{run.log.root}/{path}" for path in files], frames.COMPARED.remove(0)
+        ).to_table()
+        tables["changes"] = changes_table(
+            previous=by_item(before, 1),
+            scored=scored.select(frames.COMPARED.names),
+            scale=findings.scale,
+            threshold=run.settings.lake.change,
+        )
+    for name, table in tables.items():
+        write_part(f"{run.log.root}/{run.folder(name)}", 0, table, name)
+    return Written(Staged(inputs, {}), findings, {name: len(table) for name, table in tables.items()})

@@ -1,0 +1,50 @@
+"""From written tables to a checked commit."""
+
+from dataclasses import asdict
+
+import pyarrow.compute as pc
+
+from persuasion_core.environment import versions
+from persuasion_core.errors import PersuasionError
+from persuasion_core.lake.commit import Commit
+from persuasion_core.lake.log import now
+from persuasion_core.lake.parquet import parquet_bytes, part_name
+from persuasion_core.lake.tables import TABLES
+from persuasion_core.pipeline.run import Run, Written
+
+
+def checked_commit(run: Run, written: Written, engine_versions: dict[str, str]) -> Commit:
+    """Write `categories` and the empty tables, check all of them, and sync them to the disk."""
+    log, previous, (scale, counts, notes, categories) = run.log, run.previous, written.findings
+    rows = dict.fromkeys(TABLES, 0) | written.rows
+    for name in (name for name in TABLES if not rows[name]):
+        table = categories if name == "categories" else TABLES[name].schema.empty_table()
+        log.storage.write(f"{log.root}/{run.folder(name)}/{part_name(0)}", parquet_bytes(table, name))
+        rows[name] = len(table)
+
+    items, ratings = (pc.sum(categories[name]).as_py() for name in ("n_items", "n_ratings"))
+    found = (rows["items"], rows["sequences"], rows["rejects"], ratings)
+    if found != (wanted := (items, items, counts.n_rejected, counts.kept)):
+        raise PersuasionError(f"The tables hold {found} items, sequences, rejects and ratings, not {wanted}.")
+    if previous and not run.previous_items():
+        notes += (f"The items of run {previous.run_id} are missing, so no changes are listed.",)
+    files = {name: log.parts(run.folder(name)) for name in TABLES}
+    staged = {} if run.as_of else written.staged.batches
+    log.sync([path for part in (*files.values(), *staged.values()) for path in part])
+    return Commit(
+        run_id=run.run_id,
+        published_at=now(),
+        previous_run=previous.run_id if previous else None,
+        as_of=run.as_of.isoformat() if run.as_of else None,
+        scale=scale,
+        counts=counts,
+        rows=rows,
+        files=files,
+        staged=staged,
+        inputs=written.staged.inputs,
+        skipped=dict(run.plan.skipped),
+        notes=notes,
+        settings=asdict(run.settings),
+        versions=versions() | engine_versions,
+        timings=run.clock.timings,
+    )

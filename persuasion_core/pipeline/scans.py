@@ -1,0 +1,160 @@
+"""Getting the inputs' bytes to the parser: the first of the two steps that differ from store to store.
+
+Executors open files on a disk themselves. Only Spark can reach other URIs, so it hands over lines or columns.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial, reduce
+from itertools import groupby
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from persuasion_core.errors import InputError, PersuasionError
+from persuasion_core.hadoop import escape_glob
+from persuasion_core.ingest.local import read_local
+from persuasion_core.ingest.parse import parse_batches, parse_text
+from persuasion_core.ingest.rows import Parsed
+from persuasion_core.ingest.source import Source
+from persuasion_core.pipeline.blocks import Batches, from_rows
+from persuasion_core.pipeline.cluster import SHARED_DISK, Cluster
+from persuasion_core.pipeline.session import FOR_SINGLE_VALUES
+from persuasion_core.pipeline.tasks import Piece, share_out
+from persuasion_core.stages.buckets import SLICES
+from persuasion_core.stages.frames import STAGED, joined
+from persuasion_core.stages.read import read
+
+Sources = Mapping[int, Source]  # by origin
+Parser = Callable[[Batches], Iterable[tuple[int, Parsed]]]
+
+_FILE, _START = "_persuasion_file", "_persuasion_start"
+_PARSED_ROWS = 100_000
+
+
+class Scan(NamedTuple):
+    """A frame of STAGED, and the settings of Spark under which it must run."""
+
+    frame: DataFrame
+    settings: dict[str, str]
+
+
+def scans(cluster: Cluster, sources: Sources, salt: bytes) -> list[Scan]:
+    """The scans that parse these sources."""
+    spark, frames = cluster.spark, []
+    if local := {origin: source for origin, source in sources.items() if source.is_on_disk}:
+        tasks = share_out(local, cluster.cores)
+        numbers = spark.range(len(tasks), numPartitions=len(tasks))
+        frames.append(_staged(numbers, partial(_parse_pieces, tasks=tasks, sources=local, salt=salt)))
+    whole: dict[int, Source] = {}
+    alike: dict[object, dict[int, Source]] = defaultdict(dict)
+    for origin, source in sources.items():
+        if source.kind == "table":
+            frames.append(scan_frame(open_table(spark, source.name), origin, source, salt))
+        elif source.kind == "text" and origin not in local and not source.splittable:
+            whole[origin] = source
+        elif origin not in local:
+            alike[source.columns, source.types][origin] = source
+    frames += [_scan_files(spark, files, salt) for files in alike.values()]
+
+    # Spark 4 weighs an Arrow batch after every row, unless it has no limit. Only metadata has long lines.
+    short = all(source.role == "ratings" for source in sources.values())
+    batches = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1 if short else 64 << 20)}
+    settings = batches | FOR_SINGLE_VALUES if len(local) < len(sources) else {}
+    found = [Scan(reduce(DataFrame.union, frames), settings)] if frames else []
+    if whole:
+        size = str(max(128 << 20, *(source.size + 1 for source in whole.values())))
+        # Spark cuts a file that is larger than either of these.
+        uncut = {f"spark.sql.files.{key}": size for key in ("maxPartitionBytes", "openCostInBytes")}
+        found.append(Scan(_scan_files(spark, whole, salt), settings | uncut))
+    return found
+
+
+def open_table(spark: SparkSession, name: str) -> DataFrame:
+    """A table of the session's catalog."""
+    try:
+        table = spark.table(name)
+        _ = table.columns  # Spark Connect looks the name up only now
+    except AnalysisException:
+        raise InputError(
+            f"Spark has no table {name!r}. For a Hive metastore, submit with "
+            "--conf spark.sql.catalogImplementation=hive."
+        ) from None
+    return table
+
+
+def scan_frame(frame: DataFrame, origin: int, source: Source, salt: bytes) -> DataFrame:
+    """STAGED, from a table or a user's frame."""
+
+    def parse(batches: Batches) -> Iterator[tuple[int, Parsed]]:
+        return ((origin, part) for part in parse_batches(source, joined(batches, _PARSED_ROWS), salt))
+
+    return _staged(frame.select(*_named(source.columns)), parse)
+
+
+def _staged(frame: DataFrame, parse: Parser) -> DataFrame:
+    return from_rows(frame, lambda batches: read(parse(batches), SLICES), STAGED)
+
+
+def _parse_pieces(
+    numbers: Batches, tasks: list[list[Piece]], sources: Sources, salt: bytes
+) -> Iterator[tuple[int, Parsed]]:
+    pieces = (piece for batch in numbers for task in batch["id"].to_pylist() for piece in tasks[task])
+    try:
+        for origin, start, stop in pieces:
+            yield from ((origin, part) for part in read_local(sources[origin], start, stop, salt))
+    except FileNotFoundError as error:
+        raise PersuasionError(f"An executor did not find an input ({error}). {SHARED_DISK}") from None
+
+
+def _scan_files(spark: SparkSession, sources: Sources, salt: bytes) -> DataFrame:
+    """One scan of text files, or of Parquet files whose columns have the same types."""
+    first, uris = next(iter(sources.values())), [escape_glob(source.uri) for source in sources.values()]
+    reader = spark.read.option("recursiveFileLookup", "true")  # or Spark would add columns from the folders
+    if first.kind == "parquet":
+        frame, content = reader.parquet(*uris), _named(first.columns)
+    else:
+        frame, content = reader.text(uris, lineSep="\n"), [F.col("value").cast("binary")]
+    frame = frame.select(*content, F.input_file_name().alias(_FILE), F.input_file_block_start().alias(_START))
+    return _staged(frame, partial(_parse_files, sources=sources, salt=salt))
+
+
+def _parse_files(batches: Batches, sources: Sources, salt: bytes) -> Iterator[tuple[int, Parsed]]:
+    origins = {_spelled_once(source.uri): origin for origin, source in sources.items()}
+    for (uri, start), runs in groupby(_runs(batches), key=lambda run: run[0]):
+        origin, parts = origins[_spelled_once(unquote(uri))], (rows for _, rows in runs)
+        if (source := sources[origin]).kind == "parquet":
+            yield from ((origin, p) for p in parse_batches(source, joined(parts, _PARSED_ROWS), salt))
+        else:
+            yield from ((origin, p) for p in parse_text(source, _text(parts), start == 0, salt))
+
+
+def _spelled_once(uri: str) -> str:
+    """Hadoop writes a URI with no host as `viewfs:/x`, and Spark as `viewfs:///x`."""
+    return uri.replace(":///", ":/", 1)
+
+
+def _runs(batches: Batches) -> Iterator[tuple[tuple[str, int], pa.RecordBatch]]:
+    """Cut the batches where the file or the split changes."""
+    for batch in filter(len, batches):
+        ends = [pc.run_end_encode(batch[name]).run_ends.to_pylist() for name in (_FILE, _START)]
+        begin = 0
+        for end in sorted({*ends[0], *ends[1]}):
+            place = (batch[_FILE][begin].as_py(), batch[_START][begin].as_py())
+            yield place, batch.slice(begin, end - begin).drop_columns([_FILE, _START])
+            begin = end
+
+
+def _text(parts: Batches) -> Iterator[bytes]:
+    for count, part in enumerate(parts):
+        lines = pa.ListArray.from_arrays([0, len(part)], part["value"].cast(pa.binary()))
+        yield (b"\n" if count else b"") + pc.binary_join(lines, pa.scalar(b"\n"))[0].as_py()
+
+
+def _named(columns: Iterable[str]) -> list[Column]:
+    return [F.col("`" + name.replace("`", "``") + "`") for name in columns]

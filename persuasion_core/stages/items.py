@@ -1,0 +1,30 @@
+"""The table `items`."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from persuasion_core.lake.tables import ITEMS
+from persuasion_core.scale import Scale
+from persuasion_core.stages.ranks import ranks_of
+
+
+def items_table(scored: pa.Table, ranks: pa.Table, cut_off: float, scale: Scale) -> pa.Table:
+    """A bucket's SCORED and RANKS to its rows of `items`, in the order of their ids."""
+    ids = scored["item_id"]
+    if not pc.all(pc.less(ids[:-1], ids[1:]), min_count=0).as_py():  # a shuffle may reorder a bucket's blocks
+        scored = scored.sort_by("item_id")
+    columns = dict(zip(scored.column_names, on_scale(scored, scale).columns, strict=True))
+    columns["rank_in_category"] = ranks_of(scored, ranks)
+    columns["gamma_significant"] = pc.less_equal(scored["gamma_p_value"], cut_off).fill_null(False)
+    return ITEMS.build(columns)
+
+
+def on_scale(scored: pa.Table, scale: Scale) -> pa.Table:
+    """Columns of SCORED, with the scores and gaps moved from levels to the input's scale."""
+    for column in ITEMS.columns:
+        if column.kind in ("score", "gap") and column.name in scored.column_names:
+            levels = scored[column.name].to_numpy()
+            values = scale.from_levels(levels) if column.kind == "score" else levels * scale.step
+            place = scored.column_names.index(column.name)
+            scored = scored.set_column(place, column.name, pa.array(values, from_pandas=True))
+    return scored

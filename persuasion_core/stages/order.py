@@ -1,0 +1,104 @@
+"""From a bucket's parsed rows to its items' ordered ratings."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from persuasion_core.histories import offsets_of
+from persuasion_core.ingest.ordering import order_ratings
+from persuasion_core.ingest.repeats import Repeats, find_repeats
+from persuasion_core.ingest.review import settle
+from persuasion_core.ingest.rows import METADATA, WEAK_CATEGORY, review_keys
+from persuasion_core.lake import tables
+from persuasion_core.scale import Scale
+from persuasion_core.stages import labels
+from persuasion_core.stages.buckets import item_hashes
+from persuasion_core.stages.frames import RATINGS, SEQUENCES, build
+from persuasion_core.stages.lists import ragged
+from persuasion_core.stages.rules import Rules
+
+PUBLISHED = ("bucket", "item_id", "category", "n_ratings", "levels", "times")
+
+
+def order(ratings: pa.Table, rules: Rules) -> pa.Table:
+    """RATINGS to SEQUENCES: drop repeats, choose each item's labels, and put its ratings in time order."""
+    rows = _in_use(ratings, rules)
+    if not len(rows):
+        return SEQUENCES.empty_table()
+    ids, item = labels.coded(rows["item_id"])
+    category, title, hashes = labels.coded(rows["category"]), labels.coded(rows["title"]), item_hashes(ids)
+    source, value, flags, reviewer = (rows[c].to_numpy() for c in ("source", "value", "flags", "reviewer"))
+    level, time = settle(rules.reading, source, value, rows["time"].to_numpy(), flags)
+    is_metadata = flags & METADATA != 0
+    usable = (level >= 0) & ~is_metadata
+    kept, later = usable & (time < rules.cutoff), usable & (time >= rules.cutoff)
+    details = [category.codes, title.codes, flags, reviewer]
+    repeats = _repeats(rows, kept, hashes[item], time, level, details, rules)
+    kept[repeats.rows] = False
+
+    for coded in (category, title):
+        coded.codes[~(kept | is_metadata)] = -1
+    authority = np.where(is_metadata, np.uint8(labels.FROM_METADATA), np.uint8(labels.FROM_COLUMN))
+    titles = labels.choose_label(item, len(ids), title, authority)
+    authority[flags & WEAK_CATEGORY != 0] = labels.FROM_FILE_NAME
+    categories = labels.choose_label(item, len(ids), category, authority).fill_null(labels.UNCATEGORISED)
+
+    chosen = np.flatnonzero(kept)
+    chosen = chosen[order_ratings(item[kept], hashes, time[kept], level[kept], reviewer[kept], rules.seed)]
+    counted = {"n_ratings": kept, "repeats": repeats.rows, "later": later}
+    counted |= {"disputed": repeats.disputed, "metadata": is_metadata}
+    counts = {name: np.bincount(item[which], minlength=len(ids)) for name, which in counted.items()}
+    history = {"levels": level.view(np.uint8), "times": time, "reviewers": reviewer}
+    lists = {
+        name: ragged(values[chosen], offsets_of(counts["n_ratings"])) for name, values in history.items()
+    }
+    items = {"item_id": ids, "category": categories, "title": titles, "hash": hashes}
+    return build(SEQUENCES, {"bucket": rows["bucket"][0].as_py()} | items | lists | counts)
+
+
+def rated(sequences: pa.Table) -> pa.Table:
+    """The items that have a rating."""
+    has_any = sequences["n_ratings"].to_numpy() > 0
+    return sequences if has_any.all() else sequences.filter(has_any)
+
+
+def sequences_table(sequences: pa.Table, scale: Scale) -> pa.Table:
+    """The columns PUBLISHED of SEQUENCES, to the rows of the table `sequences`."""
+    items = rated(sequences).combine_chunks()
+    offsets = offsets_of(items["n_ratings"].to_numpy())
+    levels, times = (pc.list_flatten(items[name]).to_numpy() for name in ("levels", "times"))
+    lists = {
+        "ratings": ragged(scale.values.astype(np.float32)[levels], offsets),
+        "times": ragged(pa.array(times, tables.TIME), offsets),
+    }
+    return tables.SEQUENCES.build({"item_id": items["item_id"], "category": items["category"]} | lists)
+
+
+def _in_use(ratings: pa.Table, rules: Rules) -> pa.Table:
+    """The rows of the run's inputs, less copies, with each one's `source` and every column filled in."""
+    rows = pa.concat_tables([ratings, RATINGS.empty_table()], promote_options="default")
+    source = pc.index_in(rows["origin"], pa.array(rules.origins)).fill_null(-1).to_numpy()
+    used = np.append(rules.reading.used, False)[source]
+    columns = dict(zip(rows.column_names, rows.columns, strict=True)) | {"source": source}
+    columns |= {name: rows[name].fill_null(0) for name in ("reviewer", "review")}
+    columns["version"] = pc.coalesce(rows["version"], rows["time"])
+    return pa.table(columns) if used.all() else pa.table(columns).filter(used)
+
+
+def _repeats(
+    rows: pa.Table,
+    kept: NDArray[np.bool_],
+    item_hash: NDArray[np.uint64],
+    time: NDArray[np.int64],
+    level: NDArray[np.int8],
+    details: list[NDArray[np.integer]],
+    rules: Rules,
+) -> Repeats:
+    version = rows["version"].to_numpy()
+    version = np.where(version == rows["time"].to_numpy(), time, version)
+    # As of a past day, a version written by then wins. Failing that, the first one after it.
+    version = np.where(version < rules.cutoff, version, -(2**62) - version)
+    key, has_id = review_keys(rows) * kept, rows["review"].to_numpy() != 0
+    file_rank = rules.file_ranks[rows["source"].to_numpy()]
+    return find_repeats(item_hash, key, has_id, time, level, version, file_rank, details)

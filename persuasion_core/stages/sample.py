@@ -1,0 +1,66 @@
+"""Drawing the samples on which the shared parameters are fitted."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from persuasion_core.histories import Sample
+from persuasion_core.ingest.ordering import mix
+from persuasion_core.settings import Settings
+from persuasion_core.stages.context import Context
+from persuasion_core.stages.frames import HISTORY, SAMPLE, WHOLE, build
+from persuasion_core.stages.lists import ratings_of
+from persuasion_core.stages.order import rated
+
+DRAWN_FROM = ("bucket", "category", "n_ratings", "hash", *HISTORY.names)
+# As a category grows its sample sheds items. They fade out while their draw is this close to the share.
+_EDGE = 0.15
+
+
+def window(settings: Settings) -> int:
+    """The most ratings that one item gives to a sample, so that no item is more than a fiftieth of it."""
+    return settings.sample.ratings // 50
+
+
+def draws(hashes: NDArray[np.uint64], seed: int) -> NDArray[np.float64]:
+    """A uniform number for each item. Sampling those under a share keeps the sample steady as data grows."""
+    return mix(hashes ^ mix(np.array([seed + 1], np.uint64))) / 2.0**64
+
+
+def draw(sequences: pa.Table, context: Context) -> pa.Table:
+    """The columns DRAWN_FROM of SEQUENCES, to SAMPLE: each category's own, with each item's first ratings."""
+    items, most = rated(sequences), window(context.settings)
+    index = context.index_of(items)
+    drawn = _presence(items, index, context) > 0
+    items, index = items.filter(drawn), index[drawn]
+    lists = {name: items[name] for name in HISTORY.names}
+    if items["n_ratings"].to_numpy().max(initial=0) > most:
+        lists = {name: pc.list_slice(values, 0, most) for name, values in lists.items()}
+    return build(SAMPLE, {"group": context.group[index], "index": index, "hash": items["hash"]} | lists)
+
+
+def draw_overall(sample: pa.Table, context: Context) -> pa.Table:
+    """SAMPLE to OVERALL_SAMPLE: the items that also make the one sample of all categories."""
+    drawn = sample.filter(_presence(sample, None, context) > 0)
+    return drawn.set_column(0, WHOLE, pa.array(np.zeros(len(drawn), np.int32)))
+
+
+def as_sample(rows: pa.Table, index: int | None, context: Context) -> Sample:
+    """The sample of the category `index`, or of all, in an order that does not depend on the buckets."""
+    rows = rows.sort_by("hash")
+    return Sample(**vars(ratings_of(rows, context.scale.levels)), presence=_presence(rows, index, context))
+
+
+def _presence(
+    items: pa.Table, index: NDArray[np.int64] | int | None, context: Context
+) -> NDArray[np.float64]:
+    """Each item's weight in the sample of its category, or with no `index` in that of all."""
+    size = context.settings.sample.ratings
+    if index is None:
+        # Where each category then has its own fit, half the size is enough for the fit on all of them.
+        share = size / context.offered.sum() / min(len(context.categories), 2)
+    else:
+        share = size / context.offered[index]
+    place = draws(items["hash"].to_numpy(), context.settings.seed) / share
+    return np.minimum((1 + _EDGE - place) / (2 * _EDGE), 1)
