@@ -4,7 +4,7 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test lint test-slow test-cluster test-spark35 notebooks calibrate stability bench pack docs java
+.PHONY: install demo test lint test-slow test-spark test-cluster test-spark35 notebooks calibrate stability bench pack docs java
 
 install: $(VENV)/.installed java  ## the `persuasion` command, in .venv/bin
 
@@ -20,7 +20,10 @@ lint: $(VENV)/.dev
 	mypy
 
 test-slow: $(VENV)/.dev java  ## installs, kills, larger simulations and the notebooks
-	pytest -m "slow and not cluster"
+	pytest -n 2 --dist loadgroup -m "slow and not cluster and not on_spark"
+
+test-spark: $(VENV)/.dev java  ## the tests of nights and faults on Spark, on a disk and at a URI
+	pytest -n 2 -m on_spark
 
 test-cluster: $(VENV)/.dev java pack  ## a standalone master and two workers, on loopback
 	pytest -m cluster

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks import cascade_kernels, features, formats, herding_kernels
+from benchmarks.connect import connect_server
 from benchmarks.inputs import PAPER_RATINGS, Dump, write_rows
 from benchmarks.layouts import random_reviews, write_layout
 from benchmarks.real_data import FILES
-from benchmarks.timing import ROOT, Usage, average, job, timed
+from benchmarks.timing import ROOT, SUBMIT, Usage, average, job, timed
 
 SEED = int(os.environ.get("SEED", "0"))
 REPEATS = int(os.environ.get("REPEATS", "3"))
@@ -58,7 +59,7 @@ def csv() -> Rows:
     dump = Dump(seed=SEED)
     yield pair(
         "28M ratings, CSV",
-        2,
+        1.3,
         _job_on(dump),
         lambda: average("csv", dump.written(INPUTS), fresh(), CSV_SCHEMA),
     )
@@ -69,10 +70,39 @@ def uri() -> Rows:
     folder = f"viewfs://bench/disk{Dump(seed=SEED).written(INPUTS)}"
     yield pair(
         "28M ratings, CSV, with input and lake at a URI",
-        2,
+        1.7,
         lambda: job(folder, f"viewfs://bench/disk{fresh()}"),
         lambda: average("csv", folder, f"viewfs://bench/disk{fresh()}", CSV_SCHEMA),
     )
+
+
+def folders() -> Rows:
+    rows, root = Dump(PAPER_RATINGS // 10, seed=SEED).rows(), INPUTS / "folders"
+    for name, count in (("one", 1), ("daily", 365)):
+        size = -(-len(rows) // count)
+        for day in range(count):
+            (folder := root / name / f"day={day}").mkdir(parents=True, exist_ok=True)
+            write_rows(rows.slice(day * size, size), folder / "part-0.parquet")
+    yield pair(
+        "2.8M ratings at a URI in 365 Parquet folders, against one",
+        2,
+        lambda: job(f"viewfs://bench/disk{root}/daily", f"viewfs://bench/disk{fresh()}"),
+        lambda: job(f"viewfs://bench/disk{root}/one", f"viewfs://bench/disk{fresh()}"),
+    )
+    shutil.rmtree(root)
+
+
+def connect() -> Rows:
+    """The server's start is timed too, as the JVM's is on the other side."""
+    dump = Dump(seed=SEED)
+
+    def remote() -> Usage:
+        source, lake, start = dump.written(INPUTS), fresh(), time.perf_counter()
+        with connect_server(15_902, *SUBMIT[1:]) as url:
+            timed("persuasion", "run", source, "--lake", lake, env={"SPARK_REMOTE": url})
+        return Usage(time.perf_counter() - start, 0, 0)
+
+    yield pair("28M ratings through Spark Connect, against a classic session", 1.3, remote, _job_on(dump))
 
 
 def parquet() -> Rows:
@@ -190,7 +220,7 @@ def second_night() -> Rows:
     yield "That whole night", f"{night.seconds:.1f} s", "", "", "", ""
 
 
-CASES = [kernels, tripadvisor, csv, uri, parquet, jsonl, scaling, memory, second_night]
+CASES = [kernels, tripadvisor, csv, uri, folders, connect, parquet, jsonl, scaling, memory, second_night]
 HEADER = ("Work", "persuasion", "Against", "Ratio", "Must reach", "")
 
 

@@ -5,6 +5,9 @@ import pytest
 
 from benchmarks.real_data import DATA
 from persuasion_core.cli.main import main
+from tests import shop
+
+ON_SPARK = [pytest.mark.slow, pytest.mark.on_spark]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -28,8 +31,24 @@ def spark():
     from persuasion_core.pipeline.session import start_session
 
     session = start_session()
+    session.sparkContext._jsc.hadoopConfiguration().set(*shop.MOUNT)
     yield session
     session.stop()
+
+
+@pytest.fixture(params=["memory", pytest.param("disk", marks=ON_SPARK), pytest.param("uri", marks=ON_SPARK)])
+def run(request):
+    """The whole job: in this process, on Spark with a disk, and on Spark with inputs and lake at a URI."""
+    if request.param == "memory":
+        return shop.run
+    request.getfixturevalue("spark")
+    return shop.run_on_spark if request.param == "disk" else shop.run_at_uri
+
+
+@pytest.fixture(params=[pytest.param("disk", marks=ON_SPARK), pytest.param("uri", marks=ON_SPARK)])
+def run_staged(request, spark):
+    """The same on Spark alone, which keeps parsed rows for later runs."""
+    return shop.run_on_spark if request.param == "disk" else shop.run_at_uri
 
 
 class Result(NamedTuple):

@@ -33,6 +33,22 @@ def saved(frame, path):
     return path
 
 
+MOUNT = "fs.viewfs.mounttable.test.link./disk", "file:///"
+
+
+def at_uri(path):
+    """The same place under a URI that only Hadoop understands, given the MOUNT."""
+    return f"viewfs://test/disk{path}" if str(path) else ""
+
+
+def run_on_spark(source, lake, settings=None, **options):
+    return run_job([str(source)], str(lake), Settings.of(settings or {}), **options)
+
+
+def run_at_uri(source, lake, settings=None, **options):
+    return run_on_spark(at_uri(source), at_uri(lake), settings, **options)
+
+
 def run(source, lake, settings=None, **options):
     """The whole job in this process."""
     return run_job([str(source)], str(lake), Settings.of(settings or {}), in_memory=True, **options)

@@ -57,7 +57,10 @@ def test_the_airflow_dag_submits_files_that_exist(tmp_path, monkeypatch):
     (submit := tmp_path / ".venv/bin/spark-submit").parent.mkdir(parents=True)
     submit.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
     submit.chmod(0o755)
+    (tmp_path / "conf").symlink_to(ROOT / "conf")
     for task, script in (("run", "jobs/nightly.py"), ("prune", "jobs/prune.py")):
         arguments = must("bash", "-c", commands[task], env=ENV | env).stdout.splitlines()
-        assert {script, "a b; c", "dist/environment.tar.gz#environment"} <= set(arguments)
+        assert {script, "a b; c", "dist/environment.tar.gz#environment", "spark.driver.memory=2g"} <= set(
+            arguments
+        )
         assert all((ROOT / name).is_file() for name in arguments if name.startswith(("conf/", "jobs/")))

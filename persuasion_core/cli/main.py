@@ -51,11 +51,17 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: 0 done, 1 failed, 2 bad input, 3 not published."""
-    # A scheduler stops a task with SIGTERM, and a person with Ctrl-C. Leaving this way lets the run clean up.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
+    signals: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        # An exception lets the run clean up. After any other kind, py4j would give each later call to the JVM
+        # the answer to the one before.
+        signals.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):  # Ctrl-C, and a scheduler's way to stop a task
+        signal.signal(number, stop)
     # py4j logs a trace whenever a call is cut short. The error reaches us as well.
-    logging.getLogger("py4j").setLevel(logging.CRITICAL)
     logging.getLogger().addHandler(logging.NullHandler())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -65,5 +71,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except PersuasionError as error:
         if os.environ.get("PERSUASION_DEBUG"):
             raise
-        errors.print(shown(" ".join([str(error), *getattr(error, "__notes__", [])]), keep="\n"), style="red")
+        if not signals:  # or the error is only the signal's echo
+            errors.print(
+                shown(" ".join([str(error), *getattr(error, "__notes__", [])]), keep="\n"), style="red"
+            )
         sys.exit(error.exit_code)
+    finally:
+        if signals:
+            sys.exit(128 + signals[0])

@@ -18,6 +18,7 @@ from persuasion_core.lake.draft import (
     runs_with_files,
 )
 from persuasion_core.lake.log import Log, now
+from persuasion_core.storage import RUN_ID
 
 
 class Pruned(NamedTuple):
@@ -70,7 +71,7 @@ def prune(log: Log, keep: int | None = None, run: str | None = None) -> Pruned:
 
     for run_id in begun.keys() - running:
         log.storage.delete(begun[run_id].uri)
-    _remove_unpublished_commits(log)
+    _remove_temporary_files(log)
     published = {commit.run_id for commit in kept}
     return Pruned(sorted(doomed - published), sorted(begun.keys() - running - published - doomed), freed)
 
@@ -84,10 +85,10 @@ def _doomed(log: Log, commits: list[Commit], keep: int | None, run: str | None) 
     return {run}
 
 
-def _remove_unpublished_commits(log: Log) -> None:
+def _remove_temporary_files(log: Log) -> None:
     """A run that is killed while it publishes leaves a temporary file, which names no run."""
-    for folder in ("commits", "as-of"):
+    for folder in ("commits", "as-of", "active"):
         for file in log.storage.list(f"{log.root}/{folder}", pattern=False):
             old = time.time() - file.modified_ns / 1e9 > SILENT_SECONDS
-            if old and re.search(r"/\.[^/]+\.json\.[0-9a-f]{32}\.tmp$", file.uri):
+            if old and re.search(rf"/\.([^/]+\.json|{RUN_ID})\.[0-9a-f]{{32}}\.tmp$", file.uri):
                 log.storage.delete(file.uri)

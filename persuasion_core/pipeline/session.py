@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from persuasion_core.errors import PersuasionError
 from persuasion_core.hadoop import is_submitted
+from persuasion_core.pipeline.failures import root_cause
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -116,17 +117,29 @@ def settings_of(spark: "SparkSession", settings: Mapping[str, str]) -> Iterator[
 
 def _connect() -> "SparkSession":
     """A session of the Spark Connect server. Only its SQL settings can be chosen from here."""
+    from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 
     try:
+        from pyspark.sql.connect.client.retries import DefaultPolicy
+
         spark = SparkSession.builder.getOrCreate()
     except ImportError as error:
         raise PersuasionError(
-            f"Spark Connect needs more packages ({error}). Install them: pip install 'pyspark[connect]'"
+            f"Spark Connect needs PySpark 4 and more packages ({error}): pip install 'pyspark[connect]>=4'"
         ) from None
-    for key, value in DEFAULTS.items():
-        if key.startswith("spark.sql.") and spark.conf.get(key, None) is None:
-            spark.conf.set(key, value)
+    # The client would otherwise try a server that is down for over ten minutes, in silence.
+    client: Any = spark.client
+    patient = client.get_retry_policies()
+    client.set_retry_policies([DefaultPolicy(max_retries=4)])
+    try:
+        unset = [key for key in DEFAULTS if key.startswith("spark.sql.") and not spark.conf.get(key, None)]
+    except PySparkException as error:
+        cause = root_cause(str(error))
+        raise PersuasionError(f"The Spark Connect server did not answer ({cause}).") from None
+    client.set_retry_policies(patient)
+    for key in unset:
+        spark.conf.set(key, DEFAULTS[key])
     return spark
 
 

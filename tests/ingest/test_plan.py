@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -129,9 +130,21 @@ def test_wrong_arguments(tmp_path):
             plan(path, **settings)
     with pytest.raises(InputError, match=r"gone\.csv: no such file"):
         plan(tmp_path / "gone.csv")
-    write(tmp_path / "_delta_log/0.json", "{}")
-    with pytest.raises(InputError, match="table:NAME"):
-        plan(tmp_path)
+
+
+@pytest.mark.parametrize("given", ["", "data", "data/*/*.parquet", "data/day=1", "data/day=1/a.parquet"])
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [("_delta_log/0.json", "Delta"), (".hoodie/x", "Hudi"), ("metadata/v1.metadata.json", "Iceberg")],
+)
+def test_the_files_of_a_table_are_refused_however_they_are_named(tmp_path, given, log, kind):
+    (file := tmp_path / "data/day=1/a.parquet").parent.mkdir(parents=True)
+    pd.DataFrame({"item": ["a"], "rating": [5], "time": ["2024-01-01"]}).to_parquet(file)
+    write(tmp_path / "metadata/README", "A folder of this name alone is no table's.")
+    assert len(plan(tmp_path / given).sources) == 1
+    write(tmp_path / log, "{}")
+    with pytest.raises(InputError, match=f"{kind} table.*table:NAME"):
+        plan(tmp_path / given)
 
 
 def test_a_file_without_a_header_is_read_by_format_or_column_numbers(tmp_path):

@@ -13,16 +13,18 @@ import pytest
 
 from persuasion_core import Lake, PersuasionError
 from persuasion_core.errors import PublishRefusedError
+from persuasion_core.hadoop import HadoopStorage
 from persuasion_core.lake import retention
 from persuasion_core.lake.log import Log
+from persuasion_core.lake.tables import TABLES
 from persuasion_core.storage import ArrowStorage
-from tests.shop import assert_same_lakes, run, saved, shop
+from tests.shop import assert_same_lakes, run, run_at_uri, saved, shop
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 @contextmanager
-def at_write(number, fault):
+def at_write(number, fault, storage=ArrowStorage):
     """Call `fault` in the middle of the run's write with this number. Yield the writes seen."""
     seen = []
 
@@ -36,14 +38,15 @@ def at_write(number, fault):
 
         return watched
 
-    write = ArrowStorage.write
+    write = storage.write
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            ArrowStorage,
+            storage,
             "write",
             watch(write, lambda self, uri, data: write(self, uri, data[: len(data) // 2])),
         )
-        patch.setattr(ArrowStorage, "delete", watch(ArrowStorage.delete))
+        for name in ("delete", "rename"):
+            patch.setattr(storage, name, watch(getattr(storage, name)))
         for name in ("fsync", "replace", "link"):
             patch.setattr(os, name, watch(getattr(os, name)))
         yield seen
@@ -74,14 +77,13 @@ class Nights:
         assert_same_lakes(self.lake, {1: self.first, 2: self.second}[Lake(self.lake).commit.sequence])
         run(self.inputs, self.lake)
         for marker in (self.lake / "active").iterdir():
-            if (
-                marker.read_text() != socket.gethostname()
-            ):  # killed before it could sign, so only its age tells
+            if marker.name[0] == "." or marker.read_text() != socket.gethostname():  # only its age tells
                 os.utime(marker, (0, 0))
         retention.prune(Log(ArrowStorage(), str(self.lake)))
         assert_same_lakes(self.lake, self.second)
-        for folder in ("runs", "staged", "active"):
-            assert len(list((self.lake / folder).iterdir())) == len(list((self.second / folder).iterdir()))
+        assert len(list(self.lake.glob("runs/*"))) == 2
+        assert [path.name for path in self.lake.glob("active/*") if path.suffix != ".crc"] == []
+        assert {path.name for path in self.lake.glob("staged/*")} == set(Lake(self.lake).commit.staged)
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +134,7 @@ def test_a_rival_run_and_a_prune(nights):
                 refused += 1
         assert [commit.sequence for commit in Lake(nights.lake).runs()] == [1, 2]
         nights.assert_whole_and_recovers()
-    assert refused == nights.writes.index("link") + 1
+    assert refused == len(nights.writes) - nights.writes[::-1].index("link")
 
 
 def test_a_prune_spares_a_run_in_progress(nights):
@@ -153,3 +155,52 @@ def test_a_first_night_that_fails_leaves_a_usable_folder(tmp_path):
         assert run(path, tmp_path / str(number)).commit.sequence == 1
         if len(seen) <= number:
             break
+
+
+@pytest.mark.parametrize("fault", ["No space left", "Another run published"])
+def test_a_full_disk_and_a_rival_at_the_drivers_writes_on_spark(nights, run_staged, fault):
+    def strike():
+        if fault == "No space left":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        run(nights.inputs, nights.lake)
+        retention.prune(Log(ArrowStorage(), str(nights.lake)))
+
+    storage, stopped = HadoopStorage if run_staged is run_at_uri else ArrowStorage, []
+    for number in count(0, 5 if storage is ArrowStorage else 2):
+        next(nights.each_write())
+        with at_write(number, strike, storage) as seen:
+            try:
+                run_staged(nights.inputs, nights.lake)
+            except PersuasionError as error:
+                stopped.append(str(error))
+        commits = Lake(nights.lake).runs()
+        assert_same_lakes(nights.lake, (nights.first, nights.second)[len(commits) - 1])
+        retention.prune(Log(ArrowStorage(), str(nights.lake)))
+        assert {path.name for path in nights.lake.glob("runs/*")} == {commit.run_id for commit in commits}
+        if len(seen) <= number:
+            break
+    assert len(stopped) >= 4
+    assert all(fault in said for said in stopped)
+
+
+def test_every_file_and_folder_is_synced_before_the_commit(tmp_path, monkeypatch):
+    synced, at_commit, fsync, link = set(), set(), os.fsync, os.link
+    monkeypatch.setattr(os, "fsync", lambda file: (synced.add(os.fstat(file).st_ino), fsync(file)))
+    monkeypatch.setattr(os, "link", lambda *names: (at_commit.update(synced), link(*names)))
+    run(saved(shop(), tmp_path / "a.csv"), lake := tmp_path / "lake")
+    paths = [lake, lake / "runs", *lake.glob("runs/**/*")]
+    assert len(paths) == 3 + 2 * len(TABLES)
+    assert {path.stat().st_ino for path in paths} <= at_commit
+    assert (lake / "commits").stat().st_ino in synced
+
+
+def test_a_disk_without_hard_links_is_named_before_any_work(nights, monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+
+    next(nights.each_write())
+    monkeypatch.setattr(os, "link", unsupported)
+    monkeypatch.setattr("persuasion_core.pipeline.in_memory.write_tables", lambda _: pytest.fail("it began"))
+    for lake in (nights.lake, nights.lake.with_name("new")):
+        with pytest.raises(PersuasionError, match=r"no hard links.*give its URI"):
+            run(nights.inputs, lake)

@@ -58,18 +58,25 @@ def test_prune_keeps_the_last_runs_and_the_current_one(cli, lake):
     cli("rollback", lake, runs[1])
     cli("prune", lake, "--keep", 1)
     assert set(ids(lake)) == {runs[1]} == set(os.listdir(lake / "runs"))
-    assert os.listdir(lake / "staged") == [f"{runs[1]}-0"]
     assert len(Lake(lake).read("items")) == 11
     assert cli("prune", lake, "--run", runs[1]).code == 2
 
 
-def test_prune_keeps_the_staged_rows_of_an_old_run_that_a_new_one_uses(cli, tmp_path):
+def test_prune_keeps_the_staged_rows_of_an_old_run_that_a_new_one_uses(cli, tmp_path, run_staged):
     for night in range(3):
         saved(shop(seed=night), tmp_path / "in" / f"{night}.csv")
-        assert sum(not entry.reused for entry in run(tmp_path / "in", tmp_path / "lake").commit.inputs) == 1
+        assert (
+            sum(not entry.reused for entry in run_staged(tmp_path / "in", tmp_path / "lake").commit.inputs)
+            == 1
+        )
         cli("prune", tmp_path / "lake", "--keep", 1)
     run(tmp_path / "in", tmp_path / "fresh")
     assert_same_lakes(tmp_path / "lake", tmp_path / "fresh")
+    (tmp_path / "in" / "0.csv").unlink()
+    kept = run_staged(tmp_path / "in", tmp_path / "lake", allow_size_change=True).commit.staged
+    cli("prune", tmp_path / "lake", "--keep", 1)
+    assert len(kept) == 2
+    assert sorted(os.listdir(tmp_path / "lake" / "staged")) == sorted(kept)
 
 
 def test_prune_touches_nothing_that_the_lake_did_not_write(cli, lake, tmp_path):

@@ -8,7 +8,7 @@ from scipy.stats import entropy, false_discovery_control
 
 from persuasion_core import InputError, Lake, analyze, fit_cascade
 from persuasion_core.studies.simulate import Segment, simulate_dump
-from tests.shop import assert_same, run, saved, shop
+from tests.shop import assert_same, run_on_spark, saved, shop
 
 ONLY_IF_FITTED = ["gamma_low", "gamma_high", "gamma_p_value", "log_likelihood", "optimality_gap"]
 
@@ -93,12 +93,12 @@ def test_aggregates_match_plain_pandas(mixed):
     assert lengths.tolist() == result.categories["n_items"].tolist()
 
 
-def test_row_order_buckets_and_the_job_give_the_same_tables(tmp_path, monkeypatch):
+def test_row_order_buckets_and_the_job_give_the_same_tables(spark, tmp_path, monkeypatch):
     frame = shop(300)
     expected = analyze(frame)
-    monkeypatch.setattr("persuasion_core.pipeline.blocks.BUCKET_RATINGS", 500)
+    monkeypatch.setattr("persuasion_core.stages.buckets.BUCKET_RATINGS", 500)
     again = analyze(frame.sample(frac=1, random_state=5))
-    run(saved(frame, tmp_path / "ratings.csv"), tmp_path / "lake")
+    run_on_spark(saved(frame, tmp_path / "ratings.csv"), tmp_path / "lake")
     assert len(Lake(tmp_path / "lake").commit.files["items"]) > 8
     for table in ("items", "categories", "curves"):
         assert_same(getattr(again, table), getattr(expected, table))
@@ -174,7 +174,7 @@ def test_bad_frames_get_a_message(monkeypatch):
             analyze(bad)
     with pytest.raises(InputError, match="no metadata file"):
         analyze(frame, {"input.metadata": "movies.csv"})
-    monkeypatch.setattr("persuasion_core.pipeline.sample.MAX_CATEGORIES", 1)
+    monkeypatch.setattr("persuasion_core.stages.context.MAX_CATEGORIES", 1)
     with pytest.raises(InputError, match="2 categories"):
         analyze(frame)
 

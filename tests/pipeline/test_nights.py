@@ -5,15 +5,15 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from persuasion_core import InputError, Lake, PersuasionError, analyze
+from persuasion_core import InputError, Lake, Settings, analyze
 from persuasion_core.errors import PublishRefusedError
 from persuasion_core.pipeline import job
 from persuasion_core.pipeline.guard import check_size
-from tests.shop import assert_same, assert_same_lakes, run, saved, shop
+from tests.shop import assert_same, run_at_uri, saved, shop
 
 
 @pytest.fixture
-def night(tmp_path):
+def night(tmp_path, run):
     """Three files and a lake that has read them."""
     for number in range(3):
         saved(shop(seed=number), tmp_path / "in" / f"{number}.csv")
@@ -21,64 +21,14 @@ def night(tmp_path):
     return tmp_path / "in", tmp_path / "lake"
 
 
-def parsed(outcome):
-    return [entry.name for entry in outcome.commit.inputs if not entry.reused]
-
-
-def test_only_new_and_edited_files_are_parsed_and_the_tables_equal_a_fresh_run(night, tmp_path):
-    folder, lake = night
-    steps = [
-        (lambda: saved(pd.concat([shop(5, 8), shop(seed=1).head(9)]), folder / "3.csv"), ["3.csv"]),
-        (
-            lambda: saved(
-                shop(seed=0).assign(rating=lambda f: f["rating"].mask(f.index < 5, 9)), folder / "0.csv"
-            ),
-            ["0.csv"],
-        ),
-        (lambda: (folder / "2.csv").unlink(), []),
-        (
-            lambda: saved(
-                pd.DataFrame({"item_id": ["0001"], "title": "One", "category": "Maps"}), folder / "items.csv"
-            ),
-            ["items.csv"],
-        ),
-        (lambda: (folder / "0.csv").unlink(), []),
-    ]
-    for number, (change, expected) in enumerate(steps):
-        change()
-        assert parsed(run(folder, lake, allow_size_change=True)) == expected
-        run(folder, tmp_path / f"fresh{number}")
-        assert_same_lakes(lake, tmp_path / f"fresh{number}")
-    assert Lake(lake).read("items").set_index("item_id").loc["0001", ["title", "category"]].tolist() == [
-        "One",
-        "Maps",
-    ]
-
-
-def test_nothing_changed_publishes_nothing(night):
+def test_nothing_changed_publishes_nothing(run, night):
     before = Lake(night[1]).commit
     outcome = run(*night)
     assert outcome.unchanged
     assert Lake(night[1]).runs() == [before] == [outcome.commit]
 
 
-def test_other_settings_refit_and_another_version_parses_again(night, monkeypatch):
-    outcome = run(*night, {"cascade.max_reads": 5})
-    assert (outcome.unchanged, parsed(outcome)) == (False, [])
-    assert len(Lake(night[1]).read("items")["beta"][0]) == 6
-    monkeypatch.setitem(job.versions(), "persuasion", "99")
-    assert len(parsed(run(*night, {"cascade.max_reads": 5}))) == 3
-
-
-@pytest.mark.parametrize("folder", ["staged", "runs"])
-def test_lost_files_are_made_again(night, tmp_path, folder):
-    shutil.rmtree(night[1] / folder)
-    assert not run(*night, {"lake.change": 0.1} if folder == "staged" else {}).unchanged
-    run(night[0], tmp_path / "fresh")
-    assert_same_lakes(night[1], tmp_path / "fresh")
-
-
-def test_lakes_and_exports_inside_the_input_folder_are_not_read(night, tmp_path, cli):
+def test_lakes_and_exports_inside_the_input_folder_are_not_read(run, night, tmp_path, cli):
     folder = night[0]
     (tmp_path / "link").symlink_to(folder)
     for lake in (tmp_path / "link" / "lake", folder):
@@ -88,7 +38,9 @@ def test_lakes_and_exports_inside_the_input_folder_are_not_read(night, tmp_path,
         assert run(folder, lake).unchanged
 
 
-def test_an_edit_that_keeps_the_size_and_the_time_is_seen(tmp_path):
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(run, tmp_path):
+    if run is run_at_uri:
+        pytest.skip("only a disk keeps a time of change that no program can set back")
     frame, path = shop(3000), tmp_path / "a.csv"
     for rating in (1, 2):
         frame.loc[len(frame) - 1, "rating"] = rating
@@ -96,25 +48,7 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_seen(tmp_path):
         assert not run(path, tmp_path / "lake").unchanged
 
 
-def test_rows_staged_under_a_lost_salt_are_not_reused(night):
-    folder, lake = night
-    kept = Lake(lake).commit.counts.kept
-    (lake / "lake.json").unlink()
-    saved(shop(seed=1).head(100), folder / "again.csv")
-    assert run(folder, lake).commit.counts.kept == kept
-
-
-def test_a_damaged_file_of_the_lake_is_named(night, cli):
-    (path,) = night[1].glob("runs/*/items/*")
-    path.write_bytes(bytes(path.stat().st_size))
-    assert cli("export", night[1], "items").err.startswith("A file could not be read")
-    with pytest.raises(PersuasionError, match=f"Delete {path}"):
-        run(*night, {"seed": 1})
-    path.unlink()
-    assert run(*night, {"seed": 1}).commit.sequence == 2
-
-
-def test_changes_name_their_cause(tmp_path):
+def test_changes_name_their_cause(run, tmp_path):
     frame = shop(200)
     short = frame.groupby("item_id").size().loc[lambda size: size.between(3, 8)].index
     gone, grown, edited = short[:3]
@@ -142,7 +76,7 @@ def test_changes_name_their_cause(tmp_path):
     assert set(Lake(tmp_path / "lake").read("changes")["cause"]) == {"category_model"}
 
 
-def test_an_edit_that_keeps_an_items_mean_is_still_its_own_change(tmp_path):
+def test_an_edit_that_keeps_an_items_mean_is_still_its_own_change(run, tmp_path):
     frame = shop(200)
     for ratings in ([1, 5] * 3, [3, 3] * 3):
         own = pd.DataFrame({"item_id": "own", "rating": ratings, "time": "2024-02-01", "category": "Books"})
@@ -152,19 +86,19 @@ def test_an_edit_that_keeps_an_items_mean_is_still_its_own_change(tmp_path):
     )
 
 
-def test_a_run_says_when_it_has_nothing_to_compare_with(night):
+def test_a_run_says_when_it_has_nothing_to_compare_with(run, night):
     shutil.rmtree(night[1] / "runs")
     assert "no changes are listed" in run(*night).commit.notes[-1]
 
 
-def test_a_failed_export_is_listed_though_nothing_else_changed(night):
+def test_a_failed_export_is_listed_though_nothing_else_changed(run, night):
     (night[0] / "3.csv").touch()
     outcome = run(*night)
     assert outcome.unchanged
     assert list(outcome.commit.skipped) == ["3.csv"]
 
 
-def test_a_review_sent_again_with_another_rating_follows_the_later_file(tmp_path):
+def test_a_review_sent_again_with_another_rating_follows_the_later_file(run, tmp_path):
     frame = shop().assign(review_id=lambda rows: "r" + rows["user_id"])
     saved(frame, tmp_path / "in" / "night9.csv")
     saved(frame.head(100).assign(rating=2).drop(columns="category"), tmp_path / "in" / "night10.csv")
@@ -186,19 +120,20 @@ def test_two_ratings_of_a_review_in_one_file_favour_neither():
     assert sum(first.items["counts"])[0] / len(frame) == pytest.approx(0.5, abs=0.05)
 
 
-def test_metadata_for_other_items_is_remarked_on(night):
+def test_metadata_for_other_items_is_remarked_on(run, night):
     products = pd.DataFrame({"item_id": [f"{n:04d}" for n in range(55, 200)], "category": "Toys"})
     saved(products, night[0] / "products.csv")
     assert "describes only 5 of the 60 items" in run(*night).commit.notes[-1]
 
 
-def test_a_lake_must_be_a_folder(night):
-    for lake, message in (("", "path is empty"), (night[0] / "0.csv", "is a file")):
+def test_a_lake_must_be_a_folder(tmp_path):
+    path = saved(shop(), tmp_path / "a.csv")
+    for lake, message in (("", "path is empty"), (path, "is a file")):
         with pytest.raises(InputError, match=message):
-            run(night[0], lake)
+            job.run_job([str(path)], str(lake), Settings())
 
 
-def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(night, tmp_path):
+def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(run, night, tmp_path):
     folder, lake = night
     current = Lake(lake).commit
     commit = run(folder, lake, as_of=date(2024, 1, 31)).commit
@@ -208,12 +143,12 @@ def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(night, tmp_
     )
     assert commit.counts.later == (frame["time"] > "2024-01-31").sum()
     assert Lake(lake).commit == current
-    assert len(list((lake / "commits").iterdir())) == 1
+    assert len(list(lake.glob("commits/*.json"))) == 1
     with pytest.raises(InputError, match="later than the as-of day"):
         run(folder, lake, as_of=date(2020, 1, 1))
 
 
-def test_as_of_takes_the_version_of_a_review_that_stood_then(tmp_path):
+def test_as_of_takes_the_version_of_a_review_that_stood_then(run, tmp_path):
     (tmp_path / "a.csv").write_text(
         "item_id,review_id,rating,created_at,updated_at\n"
         "a,r1,2,2024-01-01,2024-01-01\na,r1,3,2024-01-01,2024-02-01\na,r1,5,2024-01-01,2024-03-01\n"
@@ -223,7 +158,7 @@ def test_as_of_takes_the_version_of_a_review_that_stood_then(tmp_path):
         assert Lake(tmp_path / "lake", run_id).read("items")["extrinsic_score"].tolist() == [rating]
 
 
-def test_a_run_that_lost_a_third_is_refused_unless_allowed(night):
+def test_a_run_that_lost_a_third_is_refused_unless_allowed(run, night):
     folder, lake = night
     before, files = Lake(lake).commit, sorted(lake.rglob("*.parquet"))
     (folder / "0.csv").unlink()

@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
-from persuasion_core.pipeline.reading import share_out
 
 from persuasion_core import InputError, analyze
 from persuasion_core.ingest.source import Source
-from persuasion_core.pipeline.blocks import bucket_count
+from persuasion_core.pipeline.tasks import share_out
+from persuasion_core.stages.buckets import bucket_count
 from tests.shop import shop
 
 
@@ -44,7 +44,7 @@ def test_buckets_follow_the_data_and_the_cores():
         1,
         32,
         128,
-        256,
+        1024,
     ]
     with pytest.raises(InputError, match="up to 2,000,000,000"):
         bucket_count(3 * 10**9, 8)

@@ -2,8 +2,8 @@
 
 import json
 import os
+import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -16,20 +16,15 @@ import pyspark
 import pytest
 
 from benchmarks.inputs import Dump
+from persuasion_core import Lake
 from persuasion_core.pipeline.clock import STAGES
-from tests.commands import ENV, ROOT, call, must
-from tests.shop import assert_same_lakes
+from tests.commands import ENV, ROOT, call, free_port, must
+from tests.shop import MOUNT, assert_same_lakes, at_uri
 
 pytestmark = [pytest.mark.slow, pytest.mark.cluster]
 
 SPARK_HOME = Path(pyspark.__file__).parent
 PACKED = ROOT / "dist" / "environment.tar.gz"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Cluster:
@@ -84,15 +79,14 @@ class Cluster:
                     member.send_signal(signal.SIGKILL)
         process.wait()
 
-    def submit(self, source, lake, packed=True):
+    def submit(self, source, lake, *more, packed=True):
         settings = ["driver.host=127.0.0.1", "ui.enabled=false", "executor.cores=1", "executor.memory=1g"]
-        settings += ["scheduler.minRegisteredResourcesRatio=1", "cores.max=2"] + (
-            [] if packed else ["pyspark.python=python3"]
-        )
-        options = ["--master", self.url, "--properties-file", ROOT / "conf/cluster.properties"]
+        settings += ["scheduler.minRegisteredResourcesRatio=1", "cores.max=2", "hadoop.{}={}".format(*MOUNT)]
+        settings += [*more, *([] if packed else ["pyspark.python=python3"])]
+        options = ["sh", ROOT / "conf/submit.sh", "cluster", "--master", self.url]
         options += [part for setting in settings for part in ("--conf", f"spark.{setting}")]
         options += ["--archives", f"{PACKED}#environment"] if packed else []
-        return list(map(str, ["spark-submit", *options, ROOT / "jobs/nightly.py", source, "--lake", lake]))
+        return list(map(str, [*options, ROOT / "jobs/nightly.py", source, "--lake", lake]))
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +123,18 @@ def test_the_cluster_gives_the_local_result(cluster, local, tmp_path):
     assert all(list((cluster.folder / name).glob("app-*/*/environment")) for name in ("one", "two"))
 
 
+def test_a_driver_in_the_packed_environment_publishes_to_a_uri(cluster, local, tmp_path):
+    """As in cluster deploy mode, where pyspark comes from Spark's own archive and has no package metadata."""
+    shutil.unpack_archive(PACKED, tmp_path / "environment")
+    driver = tmp_path / "environment/bin/python"
+    assert call(driver, "-c", "import pyspark").returncode
+    command = cluster.submit(at_uri(local[0]), at_uri(tmp_path / "lake"), f"pyspark.driver.python={driver}")
+    must(*command, "--json-to", at_uri(tmp_path / "outcome.json"), cwd=cluster.folder)
+    assert json.loads((tmp_path / "outcome.json").read_text())["status"] == "published"
+    assert Lake(tmp_path / "lake").commit.versions["pyspark"] == pyspark.__version__
+    assert_same_lakes(tmp_path / "lake", local[1])
+
+
 def test_executors_without_the_environment_are_found_by_the_first_task(cluster, local, tmp_path):
     done = call(*cluster.submit(local[0], tmp_path, packed=False), cwd=cluster.folder)
     assert done.returncode == 1
@@ -138,7 +144,11 @@ def test_executors_without_the_environment_are_found_by_the_first_task(cluster, 
 
 def test_a_worker_is_killed_with_the_blocks_that_it_holds(cluster, local, tmp_path):
     with subprocess.Popen(
-        cluster.submit(local[0], tmp_path), env=ENV, cwd=cluster.folder, stdout=subprocess.PIPE, text=True
+        cluster.submit(at_uri(local[0]), at_uri(tmp_path)),
+        env=ENV,
+        cwd=cluster.folder,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as job:
         assert any(STAGES["scoring"] in line for line in job.stdout)
         assert psutil.Process(cluster.processes[-1].pid).children(), "the worker has no executor"

@@ -1,33 +1,40 @@
 """Spark gives what this process gives, by every route."""
 
 import gzip
-import uuid
+import shutil
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from chispa import assert_df_equality
-from persuasion_core.pipeline.spark_flow import SparkEngine
 from pyspark.sql import DataFrame
 
 from persuasion_core import InputError, Lake, PersuasionError, Settings, analyze
-from persuasion_core.pipeline import executors
+from persuasion_core.pipeline import scans
 from persuasion_core.pipeline.job import run_job
-from tests.shop import assert_same, assert_same_lakes, in_order, run, saved, shop
+from persuasion_core.pipeline.session import settings_of
+from tests.commands import ROOT
+from tests.shop import (
+    assert_same,
+    assert_same_lakes,
+    at_uri,
+    in_order,
+    run,
+    run_at_uri,
+    run_on_spark,
+    saved,
+    shop,
+)
 
 
 @pytest.fixture
 def remote(spark, tmp_path):
-    """`tmp_path` under a URI that only Hadoop understands."""
-    name = uuid.uuid4().hex
-    spark.sparkContext._jsc.hadoopConfiguration().set(
-        f"fs.viewfs.mounttable.{name}.link./data", tmp_path.as_uri()
-    )
-    return f"viewfs://{name}/data"
+    return at_uri(tmp_path)
 
 
 @pytest.fixture(autouse=True)
 def several_buckets(monkeypatch):
-    monkeypatch.setattr("persuasion_core.pipeline.blocks.BUCKET_RATINGS", 1500)
+    monkeypatch.setattr("persuasion_core.stages.buckets.BUCKET_RATINGS", 1500)
 
 
 def test_analyze_on_spark_agrees_with_pandas_and_the_job(spark, tmp_path):
@@ -56,11 +63,6 @@ def test_typed_times_and_lists_in_a_session_of_another_zone(spark):
     found = result.items.selectExpr("item_id", "category", "gamma", "unix_micros(first_time) as first_time")
     expected = analyze(frame).items.assign(first_time=lambda items: items["first_time"].astype("int64"))
     assert_same(found.toPandas(), expected[found.columns])
-
-
-def test_the_item_fits_run_through_apply_in_pandas(spark):
-    plan = analyze(spark.createDataFrame(shop(10))).items._jdf.queryExecution().toString()
-    assert "FlatMapGroupsInPandas" in plan
 
 
 def test_inputs_and_lake_at_a_uri_over_two_nights(spark, tmp_path, remote, cli):
@@ -108,11 +110,15 @@ def test_a_table_is_read_every_time(spark, tmp_path):
         run_job(["table:shoq"], str(tmp_path / "lake"), Settings())
 
 
-@pytest.mark.parametrize("at_uri", [False, True])
-def test_a_cut_off_file_gives_one_message_from_an_executor(spark, tmp_path, remote, cli, at_uri):
+@pytest.mark.parametrize("far", [False, True])
+def test_a_cut_off_file_gives_one_message_from_an_executor(spark, tmp_path, remote, cli, far):
     packed = gzip.compress(shop(6000).to_csv(index=False).encode(), 1)
     (tmp_path / "cut.csv.gz").write_bytes(packed[:-2000])
-    result = cli("run", f"{remote if at_uri else tmp_path}/cut.csv.gz", "--lake", tmp_path / "lake")
+    with settings_of(
+        spark, {f"spark.sql.files.ignore{what}Files": "true" for what in ("Corrupt", "Missing")}
+    ):
+        result = cli("run", f"{remote if far else tmp_path}/cut.csv.gz", "--lake", tmp_path / "lake")
+        assert spark.conf.get("spark.sql.files.ignoreCorruptFiles") == "true"
     assert result.code == 2
     assert "cut.csv.gz" in result.err.splitlines()[-1]
     assert "Traceback" not in result.err
@@ -125,10 +131,48 @@ def test_an_unknown_store_gives_one_message(spark, cli, tmp_path):
     assert 'No FileSystem for scheme "nostore"' in result.err.splitlines()[-1]
 
 
-def test_executors_with_other_versions_are_named(spark, monkeypatch):
-    executors.check_executors(SparkEngine(spark), 2)
-    monkeypatch.setitem(executors.versions(), "numba", "0.1")
-    with pytest.raises(
-        PersuasionError, match=r"executors have numba \S+ against the driver's 0\.1.*make pack"
-    ):
-        executors.check_executors(SparkEngine(spark), 2)
+def test_parquet_at_a_uri_in_many_folders_and_with_other_types_shares_few_scans(spark, tmp_path, monkeypatch):
+    frame = shop(100).assign(item_id=lambda f: f["item_id"].astype(int))
+    for day, part in frame.groupby("time"):
+        (folder := tmp_path / "in" / f"day={day}").mkdir(parents=True)
+        part.to_parquet(folder / "a.parquet")
+    other = shop(seed=1, first_item=1000).assign(time=lambda f: pd.to_datetime(f["time"]))
+    other.astype({"rating": float}).to_parquet(folder / "b.parquet")
+    seen, scan = [], scans._scan_files
+    monkeypatch.setattr(scans, "_scan_files", lambda *given: seen.append(len(given[1])) or scan(*given))
+    run_at_uri(tmp_path / "in", tmp_path / "lake")
+    assert sorted(seen) == [1, frame["time"].nunique()]
+    run(tmp_path / "in", tmp_path / "local")
+    assert_same_lakes(tmp_path / "lake", tmp_path / "local")
+
+
+def test_a_uri_with_no_host_and_a_remote_default_store(spark, tmp_path, cli, monkeypatch):
+    hadoop = spark.sparkContext._jsc.hadoopConfiguration()
+    hadoop.set("fs.viewfs.mounttable.default.link./shop", tmp_path.as_uri())
+    saved(shop(), tmp_path / "a.csv")
+    assert run_on_spark("viewfs:///shop/a.csv", "viewfs:///shop/lake").commit.rows["items"] == 60
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(tmp_path))
+    hadoop.set("fs.defaultFS", "viewfs://test/")
+    try:
+        result = cli("run", f"/disk{tmp_path}/a.csv", "--lake", f"/disk{tmp_path}/other")
+    finally:
+        hadoop.set("fs.defaultFS", "file:///")
+    assert result.err.splitlines()[-1] == f"Next: persuasion report {at_uri(tmp_path)}/other"
+    assert_same_lakes(tmp_path / "lake", tmp_path / "other")
+
+
+def test_zstd_at_a_uri_is_read_or_refused_with_a_way_out(spark, tmp_path):
+    with pa.output_stream(tmp_path / "a.csv.zst") as file:
+        file.write(shop().to_csv(index=False).encode())
+    if spark.version >= "4.1":
+        assert run_at_uri(tmp_path / "a.csv.zst", tmp_path / "lake").commit.counts.kept == len(shop())
+    else:
+        with pytest.raises(PersuasionError, match=r"no codec for \.zst"):
+            run_at_uri(tmp_path / "a.csv.zst", tmp_path / "lake")
+
+
+def test_a_format_1_lake_opens_through_spark_and_takes_a_run(spark, tmp_path):
+    lake = shutil.copytree(ROOT / "tests/lake/version-1", tmp_path / "lake")
+    for table, rows in Lake(lake).commit.rows.items():
+        assert len(Lake(at_uri(lake)).read(table, spark=spark).collect()) == rows
+    assert run_at_uri(saved(shop(20), tmp_path / "a.csv"), lake).commit.rows["changes"]

@@ -4,7 +4,7 @@ import pytest
 
 from persuasion_core import Lake
 from tests.commands import ENV, ROOT, call
-from tests.shop import saved, shop
+from tests.shop import run, saved, shop
 
 
 def test_tripadvisor_with_no_settings(data_dir, tmp_path):
@@ -23,19 +23,21 @@ def test_tripadvisor_with_no_settings(data_dir, tmp_path):
 
 def test_submitted_settings_and_exit_codes_are_kept(tmp_path):
     (tmp_path / "events").mkdir()
+    (tmp_path / "spark-defaults.conf").write_text("spark.executor.instances 40\nspark.driver.memory 1g\n")
     (tmp_path / "a.csv").write_text("item_id,rating,date\na,good,2024-01-01\n")
-    given = ["--properties-file", ROOT / "conf/local.properties", "--master", "local[1]", "--name", "mine"]
+    given = ["--master", "local[1]", "--name", "mine"]
     for setting in ("enabled=true", f"dir={tmp_path}/events", "compress=false", "rolling.enabled=false"):
         given += ["--conf", f"spark.eventLog.{setting}"]
     done = call(
-        "spark-submit",
-        *given,
+        *("sh", ROOT / "conf/submit.sh", "local", *given),
         ROOT / "jobs/nightly.py",
         tmp_path / "a.csv",
         "--lake",
         tmp_path / "lake",
-        "--json",
+        *("--json", "--json-to", tmp_path / "outcome.json"),
+        env=ENV | {"SPARK_CONF_DIR": str(tmp_path)},
     )
+    assert (tmp_path / "outcome.json").read_text() == done.stdout
     assert (done.returncode, json.loads(done.stdout)["status"]) == (2, "bad_input")
     events = [
         json.loads(line)
@@ -48,6 +50,15 @@ def test_submitted_settings_and_exit_codes_are_kept(tmp_path):
         "mine",
         "2g",
     )
+    assert used["spark.executor.instances"] == "40"
+
+
+def test_a_night_with_nothing_to_do_still_starts_a_context_for_yarn(tmp_path):
+    run(source := saved(shop(), tmp_path / "a.csv"), lake := tmp_path / "lake")
+    logged = [f"--conf=spark.eventLog.{setting}" for setting in ("enabled=true", f"dir={tmp_path}")]
+    done = call("spark-submit", *logged, ROOT / "jobs/nightly.py", f"file:{source}", "--lake", f"file:{lake}")
+    assert "Nothing has changed" in done.stdout
+    assert list(tmp_path.glob("*local-*"))
 
 
 def test_without_java_there_is_one_line(tmp_path):
