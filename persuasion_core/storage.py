@@ -4,15 +4,20 @@ import errno
 import os
 import re
 import uuid
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Protocol
+from typing import Protocol, TypeVar
 from urllib.parse import quote
 
 from pyarrow import fs
 
 from persuasion_core.listing import local_files
+
+Given = TypeVar("Given")
+Found = TypeVar("Found")
 
 SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+:/"
 RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{6}"
@@ -70,6 +75,15 @@ def temporary_name(uri: str) -> str:
     """A hidden name beside `uri`, under which to write before publishing."""
     folder, _, name = uri.rpartition("/")
     return f"{folder}/.{name}.{uuid.uuid4().hex}.tmp"
+
+
+def at_once(request: Callable[[Given], Found], each: Iterable[Given]) -> list[Found]:
+    """Make many requests of a store, several at a time, since each mostly waits. The first error ends it."""
+    pool = ThreadPoolExecutor(16)
+    try:
+        return list(pool.map(request, each))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def sync(path: str) -> None:

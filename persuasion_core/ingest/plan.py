@@ -15,7 +15,7 @@ from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import QUOTINGS, Head
 from persuasion_core.ingest.source import Plan, Source
 from persuasion_core.ingest.table_folders import refuse_table_files
-from persuasion_core.storage import LAKE_FILE, FileInfo, Storage, is_local
+from persuasion_core.storage import LAKE_FILE, FileInfo, Storage, at_once, is_local
 
 TABLE_PREFIX = "table:"
 
@@ -38,17 +38,26 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
                 listed[identity] = (file, below, is_metadata or (identity in listed and listed[identity][2]))
     names = _short_names([file.uri for file, _, _ in listed.values()])
     file_set = FileSet({file.uri: file for file, _, _ in listed.values()}, settings, storage)
-    sources = []
-    for file, below, is_metadata in sorted(listed.values()):
-        name, reason = names[file.uri], _side_file(below or file.uri.rpartition("/")[2])
-        source = None
+
+    def recognised(entry: tuple[FileInfo, str, bool]) -> tuple[Source | None, str | None]:
+        """The file as a source, or else why it is skipped."""
+        file, below, is_metadata = entry
+        reason = _side_file(below or file.uri.rpartition("/")[2])
         # A file given by its own name is tried, yet a shell's `*` also names READMEs.
-        if not (reason and below):
-            try:
-                source = file_set.source(file.uri, name, is_metadata)
-            except InputError:
-                if not reason or len(listed) == 1:
-                    raise
+        try:
+            return None if reason and below else file_set.source(
+                file.uri, names[file.uri], is_metadata
+            ), reason
+        except InputError:
+            if not reason or len(listed) == 1:
+                raise
+            return None, reason
+
+    entries, sources = sorted(listed.values()), []
+    for (file, below, is_metadata), (source, reason) in zip(
+        entries, at_once(recognised, entries), strict=True
+    ):
+        name = names[file.uri]
         if source and below and not is_metadata and source.format == OWN_EXPORT:
             skipped.append((name, "an export of persuasion's own results"))
         elif source:

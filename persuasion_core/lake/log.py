@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 
 from persuasion_core.errors import InputError, PublishRefusedError
 from persuasion_core.lake.commit import FORMAT_VERSION, Commit, versioned
-from persuasion_core.storage import RUN_ID, Storage, is_local, sync
+from persuasion_core.storage import RUN_ID, Storage, at_once, is_local, sync
 
 
 def now() -> str:
@@ -49,8 +49,7 @@ class Log:
         """Make these files, and the folders that lead to them, survive a power cut. Other stores do."""
         if is_local(self.root):
             folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents}
-            for path in [*paths, *sorted(folders, reverse=True)]:
-                sync(f"{self.root}/{path}")
+            at_once(sync, (f"{self.root}/{path}" for path in [*paths, *folders]))
 
     def salt(self) -> bytes:
         """The salt of the lake's user fingerprints. The first call creates the lake."""

@@ -1,9 +1,11 @@
 """The job's outline: plan the inputs, see whether anything changed, and otherwise run and publish."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from datetime import date
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
@@ -52,6 +54,7 @@ def run_job(
 
     @cache
     def session() -> "SparkSession":
+        threading.Thread(target=import_module, args=("numba",), daemon=True).start()  # while the JVM starts
         with clock.stage("starting"):
             return start_session()
 

@@ -84,7 +84,10 @@ def _stage(
 ) -> tuple[dict[str, int], dict[int, Tally]]:
     """Parse the sources in these slots into one batch. Return its files, and each slot's tally."""
     folder, origins = f"staged/{batch}", {slot: origin_of(batch, slot) for slot in sources}
-    with plain_errors([source.name for source in sources.values() if source.dialect.compression]):
+    # Spark would list many files with a task for each.
+    listing = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": str(4 * cluster.cores)}
+    suspects = [source.name for source in sources.values() if source.dialect.compression]
+    with plain_errors(suspects), settings_of(cluster.spark, listing):
         for scan in scans(cluster, {origins[slot]: sources[slot] for slot in sources}, run.log.salt()):
             with settings_of(cluster.spark, scan.settings):
                 writer = scan.frame.write.mode("append").options(**_BLOCK_OPTIONS)

@@ -3,7 +3,6 @@
 Arrow encodes the files on the executors in both cases, so every store gets the same Parquet.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -17,13 +16,12 @@ from persuasion_core.lake.parquet import parquet_bytes, part_name, write_part
 from persuasion_core.pipeline.blocks import Stage, to_rows
 from persuasion_core.pipeline.cluster import SHARED_DISK
 from persuasion_core.pipeline.run import Run
-from persuasion_core.storage import is_local
+from persuasion_core.storage import at_once, is_local
 
 _RECEIPT = pa.schema([("name", pa.string()), ("size", pa.int64()), ("rows", pa.int64())])
 _FILE = pa.schema([("content", pa.binary())])
 _FILE_BYTES = 64 << 20  # of rows in memory. The JVM copies a file several times
 _PARQUET_ENDING = "PAR1"
-_RENAMES = 16  # at once, since an object store copies the file
 
 
 class Output(NamedTuple):
@@ -72,14 +70,13 @@ def _to_uri(run: Run, table: str, frame: DataFrame, stage: Stage) -> int:
     writer = to_rows(frame, encode, _FILE).select(F.col("content").cast("string")).write
     writer.option("maxRecordsPerFile", 1).text(f"{log.root}/{folder}", "none", lineSep=_PARQUET_ENDING)
 
-    def rename(number: int, path: str, size: int) -> None:
+    def rename(file: tuple[int, tuple[str, int]]) -> None:
+        number, (path, size) = file
         if size:
             log.storage.rename(f"{log.root}/{path}", f"{log.root}/{folder}/{part_name(number)}")
         else:  # Spark's first task writes a file even with no rows
             log.storage.delete(f"{log.root}/{path}")
 
-    written = log.parts(folder)
-    with ThreadPoolExecutor(_RENAMES) as pool:
-        list(pool.map(rename, range(len(written)), written, written.values()))
+    at_once(rename, enumerate(log.parts(folder).items()))
     files = log.parts(folder)
     return read_parquet(frame.sparkSession, log.root, files, StructType()).count() if files else 0
