@@ -4,7 +4,7 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test lint test-slow test-spark test-cluster test-spark35 notebooks calibrate stability bench pack docs java
+.PHONY: install demo test lint test-slow test-spark test-cluster test-spark35 notebooks calibrate bench pack docs java
 
 install: $(VENV)/.installed java  ## the `persuasion` command, in .venv/bin
 
@@ -36,9 +36,6 @@ notebooks: $(VENV)/.dev  ## execute the notebooks
 
 calibrate: $(VENV)/.dev  ## every acceptance figure; make calibrate SEEDS="6 7"
 	python -m benchmarks.calibration $(SEEDS)
-
-stability: $(VENV)/.dev  ## how far untouched items move; make stability SEED=12
-	python -m benchmarks.stability $(SEED)
 
 bench: $(VENV)/.dev java  ## every speed ratio; make bench ONLY="kernels tripadvisor"
 	python -m benchmarks.bench $(ONLY)

@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import cascade_kernels, features, formats, herding_kernels
+from benchmarks import cascade_kernels, detection, features, formats, herding_kernels
 from benchmarks.connect import connect_server
 from benchmarks.inputs import PAPER_RATINGS, Dump, write_rows
 from benchmarks.layouts import random_reviews, write_layout
@@ -170,6 +170,19 @@ def kernels() -> Rows:
     yield row("Paper's herding estimator against scikit-learn", 200, *times, as_good)
 
 
+def incidents() -> Rows:
+    found = detection.measure(SEED)
+    ratio, as_many = found["their_seconds"] / found["our_seconds"], found["our_found"] >= found["their_found"]
+    yield (
+        f"Incidents against ruptures, at {found['alarms']} false alarms",
+        f"{found['our_seconds']:.3f} s, {found['our_found']:.1%} found",
+        f"{found['their_seconds']:.2f} s, {found['their_found']:.1%} found",
+        f"{ratio:.0f}× as fast",
+        "≥ 50×",
+        _verdict(as_many and ratio >= 50),
+    )
+
+
 def scaling() -> Rows:
     whole = _job_on(Dump(seed=SEED))
     yield pair("28M ratings against 2.8M", 11, whole, _job_on(Dump(PAPER_RATINGS // 10, seed=SEED)))
@@ -220,7 +233,20 @@ def second_night() -> Rows:
     yield "That whole night", f"{night.seconds:.1f} s", "", "", "", ""
 
 
-CASES = [kernels, tripadvisor, csv, uri, folders, connect, parquet, jsonl, scaling, memory, second_night]
+CASES = [
+    kernels,
+    incidents,
+    tripadvisor,
+    csv,
+    uri,
+    folders,
+    connect,
+    parquet,
+    jsonl,
+    scaling,
+    memory,
+    second_night,
+]
 HEADER = ("Work", "persuasion", "Against", "Ratio", "Must reach", "")
 
 

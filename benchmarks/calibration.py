@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import cascade_calibration, herding_calibration
+from benchmarks import attacks, cascade_calibration, forecasts, herding_calibration, stability
 from benchmarks.acceptance import Row
 from benchmarks.real_data import DATA
 
@@ -13,7 +13,8 @@ def main(seeds: list[int]) -> None:
     figures: dict[tuple[str, str, str], list[Row]] = {}
     for seed in seeds:
         print(f"Seed {seed}", file=sys.stderr)
-        for row in [*cascade_calibration.rows(seed), *herding_calibration.rows(seed)]:
+        parts = cascade_calibration, herding_calibration, attacks, forecasts, stability
+        for row in (row for part in parts for row in part.rows(seed)):
             figures.setdefault((row.case, row.figure, row.must_hold), []).append(row)
     print(
         f"| Case | Figure | Must hold | Seeds {', '.join(map(str, seeds))} | Holds |\n|---|---|---|---|---|"

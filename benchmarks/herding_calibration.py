@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
-from benchmarks.acceptance import Row
-from benchmarks.real_data import FILES, real_frame, real_histories
+from benchmarks.acceptance import Row, at_most, print_rows
+from benchmarks.real_data import FILES, real_frame, shuffled
 from persuasion_core import analyze
-from persuasion_core.herding.backtest import backtest
 from persuasion_core.herding.model import HerdingModel
-from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import World, world
 from persuasion_core.histories import Histories
+from persuasion_core.studies.planting import plant
 from persuasion_core.studies.simulate import staggered_times
 
 WITH_HERDING = ("herding", "both")
@@ -34,6 +33,9 @@ class Target(NamedTuple):
 
 TARGETS = {
     "herding": Target("Herding", 0.65, ("herding",), (0.45, 0.95), (0.90, 0.98), None, -0.002),
+    "bombed": Target(
+        "Herding, with bombs making up 1%", 0.65, ("herding",), (0.45, 0.95), (0.90, 0.98), None, -0.002
+    ),
     "decline": Target("Common decline", 0.45, ("none", "drift"), None, None, 0.02, -0.002),
     "drift": Target("Item drift", 1.05, ("drift",), None, (0.90, 0.98), 0.06, 0.008),
     "herding_and_drift": Target("Herding and item drift", 0.7, ranking_gain=0.008),
@@ -58,7 +60,7 @@ def rows(seed: int) -> list[Row]:
     found += [false_alarm_row(name, seed) for name in FALSE_ALARMS]
     for name, path in FILES.items():
         if path.exists():
-            found += shuffled_rows(name, seed) + forecast_rows(name, seed)
+            found += shuffled_rows(name, seed)
     return found
 
 
@@ -77,10 +79,15 @@ def fit(frame: pd.DataFrame) -> tuple[pd.DataFrame, HerdingModel]:
 
 def world_rows(name: str, seed: int) -> list[Row]:
     """One world's figures against its `TARGETS`."""
-    target, truth = TARGETS[name], world(name, seed)
-    (scores, model), case = fit(frame_of(truth.histories, seed)), target.case
-    intrinsic, plain = (scores[key] - truth.intrinsic_score for key in ("intrinsic_score", "extrinsic_score"))
-    found = [_at_most(case, "error", float(np.linalg.norm(intrinsic) / np.linalg.norm(plain)), target.error)]
+    target, truth = TARGETS[name], world("herding" if name == "bombed" else name, seed)
+    frame = frame_of(truth.histories, seed)
+    plain = frame.groupby("item_id")["rating"].mean().to_numpy() - truth.intrinsic_score
+    (scores, model), case = (
+        fit(_bombed(frame, truth.histories, seed) if name == "bombed" else frame),
+        target.case,
+    )
+    intrinsic = scores["intrinsic_score"] - truth.intrinsic_score
+    found = [at_most(case, "error", float(np.linalg.norm(intrinsic) / np.linalg.norm(plain)), target.error)]
     if target.verdicts:
         found.append(_verdict(case, model, target.verdicts))
     if target.strength:
@@ -110,29 +117,23 @@ def false_alarm_row(name: str, seed: int) -> Row:
 
 def shuffled_rows(name: str, seed: int) -> list[Row]:
     """Real ratings in a random order must show no influence."""
-    case, frame = f"{name}, shuffled", real_frame(name).sort_values("item_id")
-    mixed = frame.sample(frac=1, random_state=seed).sort_values("item_id", kind="stable")
-    scores, model = fit(frame.assign(rating=mixed["rating"].to_numpy()))
+    case, (scores, model) = f"{name}, shuffled", fit(shuffled(real_frame(name), seed))
     return [
-        _at_most(case, "|strength|", abs(model.herding_strength), 0.3),
+        at_most(case, "|strength|", abs(model.herding_strength), 0.3),
         _gap_herding(case, scores, 0.02),
         _verdict(case, model, ("none", "too_little_data")),
     ]
 
 
-def forecast_rows(name: str, seed: int) -> list[Row]:
-    """Each real item's later ratings, predicted from its first quarter."""
-    case, result = (
-        f"{name}, forecast from the first 25%",
-        backtest(real_histories(name, seed), 0.25, HerdingSettings()),
-    )
-    error = {key: result.rmse(predicted) for key, predicted in result.predictions.items()}
-    coverage = result.band_coverage(200, max_items=len(result.actual), seed=seed)
-    return [
-        _at_most(case, "RMSE over the running mean's", error["herding"] / error["running_mean"], 0.92),
-        _at_most(case, "RMSE over the Bayesian average's", error["herding"] / error["bayesian_average"], 1.0),
-        _within(case, "90% bands cover", coverage, 0.85, 0.95),
-    ]
+def _bombed(frame: pd.DataFrame, histories: Histories, seed: int) -> pd.DataFrame:
+    """Error is still measured against the plain mean without the bombs, which is the harder test."""
+    wanted, ids, parts = {"bomb": 300, "boost": 0, "change": 0}, frame["item_id"].unique(), [frame]
+    for _, item, levels, times in plant(
+        histories, frame["time"].to_numpy(), wanted, np.random.default_rng(seed)
+    ):
+        if sum(map(len, parts[1:])) < 0.01 * len(frame):
+            parts.append(pd.DataFrame({"item_id": ids[item], "rating": levels + 1, "time": times}))
+    return pd.concat(parts)
 
 
 def _ranking_gain(scores: pd.DataFrame, truth: World) -> float:
@@ -144,15 +145,11 @@ def _ranking_gain(scores: pd.DataFrame, truth: World) -> float:
 
 
 def _gap_herding(case: str, scores: pd.DataFrame, limit: float) -> Row:
-    return _at_most(case, "median |gap_herding|", float(np.median(np.abs(scores["gap_herding"]))), limit)
+    return at_most(case, "median |gap_herding|", float(np.median(np.abs(scores["gap_herding"]))), limit)
 
 
 def _verdict(case: str, model: HerdingModel, allowed: tuple[str, ...]) -> Row:
     return Row(case, "verdict", " or ".join(allowed), model.verdict, model.verdict in allowed)
-
-
-def _at_most(case: str, figure: str, value: float, limit: float) -> Row:
-    return Row(case, figure, f"≤ {limit}", f"{value:.3f}", bool(value <= limit))
 
 
 def _within(case: str, figure: str, value: float, low: float, high: float) -> Row:
@@ -160,5 +157,4 @@ def _within(case: str, figure: str, value: float, low: float, high: float) -> Ro
 
 
 if __name__ == "__main__":
-    for row in rows(int(sys.argv[1]) if sys.argv[1:] else 1):
-        print(*row[:-1], "holds" if row.holds else "FAILS", sep=" | ")
+    print_rows(rows(int(sys.argv[1]) if sys.argv[1:] else 1))

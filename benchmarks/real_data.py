@@ -14,6 +14,41 @@ FILES = {
     "imdb": DATA / "ratings" / "imdb.csv.gz",
     "electronics": DATA / "dumps" / "amazon-2014" / "ratings_Electronics.csv",
 }
+SETS = (
+    "tripadvisor",
+    "imdb-users",
+    "yelp",
+    "steam",
+    "movielens",
+)  # on which attacks and forecasts are judged
+
+
+def real_set(name: str) -> pd.DataFrame:
+    """One of `SETS`, as `item_id`, `rating`, `time` and any `user_id`. Yelp's filtered rows are left out."""
+    if name == "movielens":
+        frame = pd.read_csv(DATA / "dumps" / "ml-latest-small" / "ratings.csv", dtype={"movieId": str})
+        frame = frame.rename(columns={"movieId": "item_id", "userId": "user_id"})
+        return frame.assign(time=pd.to_datetime(frame["timestamp"], unit="s")).drop(columns="timestamp")
+    frame = _dated(name)
+    frame = frame[frame["filtered"] == 0] if name == "yelp" else frame
+    return frame.filter(["item_id", "rating", "time", "user_id"])
+
+
+def yelp_with_filtered() -> pd.DataFrame:
+    """All of Yelp's rows, with the verdict of its own filter."""
+    return _dated("yelp")
+
+
+def _dated(name: str) -> pd.DataFrame:
+    frame = pd.read_csv(DATA / "ratings" / f"{name}.csv.gz", dtype={"item_id": str}, parse_dates=["date"])
+    return frame.rename(columns={"date": "time"})
+
+
+def shuffled(frame: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Each item's ratings in a random order, with the times kept."""
+    frame = frame.sort_values("item_id", kind="stable")
+    mixed = frame.sample(frac=1, random_state=seed).sort_values("item_id", kind="stable")
+    return frame.assign(rating=mixed["rating"].to_numpy())
 
 
 def real_frame(name: str) -> pd.DataFrame:

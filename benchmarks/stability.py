@@ -1,21 +1,21 @@
 """How far untouched items move when 1% more ratings arrive: `python -m benchmarks.stability [SEED]`."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
+from benchmarks.acceptance import Row, at_most, print_rows
 from benchmarks.herding_calibration import frame_of
 from benchmarks.inputs import Dump
-from benchmarks.real_data import FILES, movielens_frame, real_frame
+from benchmarks.real_data import SETS, movielens_frame, real_set
 from persuasion_core import analyze
 from persuasion_core.herding.simulate import world
 
-ARRIVING, LIMIT = 0.01, 0.01
+ARRIVING = 0.01
 WORLDS = ("herding", "drift", "herding_and_drift", "sparse_herding")
 
 
@@ -29,77 +29,41 @@ def cases(seed: int) -> dict[str, Callable[[], pd.DataFrame]]:
         rows = Dump(5_000_000, seed=seed).rows().drop_columns("user_id")
         return rows.to_pandas(date_as_object=False).rename(columns={"date": "time"})
 
-    found: dict[str, Callable[[], pd.DataFrame]] = {name: partial(real_frame, name) for name in FILES}
+    found: dict[str, Callable[[], pd.DataFrame]] = {name: partial(real_set, name) for name in SETS}
     found["movielens, by genre"] = movielens_frame
     return found | {name: partial(simulated, name) for name in WORLDS} | {"5 million ratings": large}
 
 
-def nights(frame: pd.DataFrame, count: int) -> list[float]:
-    """The movement on each of the last `count` nights, if each brought 1% more ratings in time order."""
+def nights(frame: pd.DataFrame, count: int, skipped: int = 0) -> list[float]:
+    """The movement on each of `count` nights before the last `skipped`, if each brought 1% more ratings.
+
+    It is the 99th percentile among untouched items, for the intrinsic or the ranking score if worse, as a
+    multiple of what is allowed: 0.5% of the scale's range, or a quarter of the score's interval.
+    """
     frame = frame.sort_values("time", kind="stable")
-    sizes = (round(len(frame) / (1 + ARRIVING) ** back) for back in range(count + 1))
-    return [_movement(*pair) for pair in pairwise(_items(frame.head(size)) for size in sizes)]
+    sizes = (round(len(frame) / (1 + ARRIVING) ** back) for back in range(skipped, skipped + count + 1))
+    runs = (analyze(frame.head(size)).items.set_index("item_id") for size in sizes)
+    return [_movement(*pair, np.ptp(frame["rating"])) for pair in pairwise(runs)]
 
 
-def _anywhere(frame: pd.DataFrame, random: np.random.Generator) -> ArrayLike:
-    return random.random(len(frame)) < ARRIVING
+def rows(seed: int) -> list[Row]:
+    """The worst of three nights for each case. The seed chooses the nights."""
+    figure = "99% of untouched items move, over what is allowed"
+    return [
+        at_most(f"{name}, a night", figure, max(nights(load(), 3, 3 * (seed % 5))), 1)
+        for name, load in cases(seed).items()
+    ]
 
 
-def _ends_of_histories(frame: pd.DataFrame, random: np.random.Generator) -> ArrayLike:
-    """Half of the items gain some, in proportion to their lengths, however long ago they ended."""
-    item = pd.factorize(frame["item_id"])[0]
-    lengths = np.bincount(item)
-    gained = random.binomial(lengths, 2 * ARRIVING) * (random.random(len(lengths)) < 0.5)
-    return frame["time"].groupby(item).rank(method="first", ascending=False) <= gained[item]
-
-
-def _whole_items(frame: pd.DataFrame, random: np.random.Generator) -> ArrayLike:
-    item = pd.factorize(frame["item_id"])[0]
-    return np.isin(item, random.choice(item.max() + 1, round(ARRIVING * item.max()), replace=False))
-
-
-BACKFILLS = {
-    "anywhere": _anywhere,
-    "at the ends of histories": _ends_of_histories,
-    "whole items": _whole_items,
-}
-
-
-def backfills(frame: pd.DataFrame, kind: str, count: int, seed: int) -> list[float]:
-    """The movement when the 1% are old ratings that were missing, for `count` such draws."""
-    random, whole = np.random.default_rng(seed), _items(frame)
-    missing = (np.asarray(BACKFILLS[kind](frame, random)) for _ in range(count))
-    return [_movement(whole, _items(frame[~rows])) for rows in missing]
-
-
-def _items(frame: pd.DataFrame) -> pd.DataFrame:
-    return analyze(frame).items.set_index("item_id")[["n_ratings", "intrinsic_score"]]
-
-
-def _movement(after: pd.DataFrame, before: pd.DataFrame) -> float:
-    """The 99th percentile of the change in `intrinsic_score`, over items that gained no rating."""
-    change = after - before
-    return float(change["intrinsic_score"][change["n_ratings"] == 0].abs().quantile(0.99))
-
-
-def _lines(seed: int) -> Iterator[str]:
-    yield f"| Ratings | Nights | {' | '.join(f'Backfill, {kind}' for kind in BACKFILLS)} |"
-    yield "|---|--:|" + "--:|" * len(BACKFILLS)
-    for name, load in cases(seed).items():
-        frame = load()
-        trials = [nights(frame, 30), *(backfills(frame, kind, 10, seed) for kind in BACKFILLS)]
-        yield f"| {name} | {' | '.join(map(_cell, trials))} |"
-    # At these sizes the correction is still fading in. Worlds differ more than one world's nights do.
-    for name, size in product(("herding", "herding_and_drift"), (330, 1000)):
-        seeds = range(1000 * seed, 1000 * seed + 50)
-        moved = [nights(frame_of(world(name, each, size).histories, each), 1)[0] for each in seeds]
-        yield f"| {name}, {size:,} items | {_cell(moved)} |" + " |" * len(BACKFILLS)
-
-
-def _cell(moved: list[float]) -> str:
-    return f"{np.sum(np.less(moved, LIMIT))} of {len(moved)}, {max(moved):.3f}"
+def _movement(after: pd.DataFrame, before: pd.DataFrame, span: float) -> float:
+    after = after.loc[before.index]
+    untouched, worst = after["n_ratings"] == before["n_ratings"], 0.0
+    for score in ("intrinsic", "ranking"):
+        allowed = np.maximum(0.005 * span, (after[f"{score}_high"] - after[f"{score}_low"]) / 4)
+        moved = (after[f"{score}_score"] - before[f"{score}_score"]).abs() / allowed
+        worst = max(worst, float(moved[untouched].quantile(0.99)))
+    return worst
 
 
 if __name__ == "__main__":
-    for line in _lines(int(sys.argv[1]) if sys.argv[1:] else 11):
-        print(line, flush=True)
+    print_rows(rows(int(sys.argv[1]) if sys.argv[1:] else 11))

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 # A `score` and a `gap` are numbers. The models give them in levels, and the tables on the input's scale.
 Kind = Literal[
     "text", "count", "number", "flag", "time", "score", "gap",
-    "counts", "numbers", "ratings", "times", "matrix",
+    "counts", "numbers", "ratings", "times", "flags", "matrix",
 ]  # fmt: skip
 
 

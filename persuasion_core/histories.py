@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from persuasion_core.errors import InputError
 
 MIN_LEVELS, MAX_LEVELS = 2, 10
+DAY = 86_400_000_000  # in microseconds
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,14 @@ class Histories:
         cells = np.repeat(np.arange(len(self)) * self.n_levels, self.lengths) + self.levels
         return np.bincount(cells, weights, len(self) * self.n_levels).reshape(len(self), self.n_levels)
 
+    def positions(self) -> NDArray[np.int64]:
+        """How many of its item's ratings came before each."""
+        return np.arange(len(self.levels)) - np.repeat(self.offsets[:-1], self.lengths)
+
+    def totals(self) -> NDArray[np.int64]:
+        """The sum of each item's ratings, as 1..n_levels."""
+        return np.add.reduceat(self.levels, self.offsets[:-1], dtype=np.int64) + self.lengths
+
     def select(self, items: ArrayLike, start: ArrayLike = 0, stop: ArrayLike | None = None) -> Self:
         """The given items (indices or a mask), each cut to positions `start` up to `stop`."""
         lengths = self.lengths[np.asarray(items)]
@@ -79,6 +88,20 @@ class Ratings:
     histories: Histories
     times: NDArray[np.int64]  # UTC microseconds
     reviewers: NDArray[np.uint64]  # salted fingerprints, and 0 where the reviewer is unknown
+    dated: bool  # the times are real dates, to the day or finer
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "times", np.require(self.times, np.int64, ["C", "W", "A"]))
+        if not len(self.times) == len(self.reviewers) == len(self.histories.levels):
+            raise InputError("Every rating needs one time and one reviewer.")
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Ratings":
+        """The chosen ratings. An item with none is left out."""
+        if chosen.all():
+            return self
+        offsets = np.unique(offsets_of(chosen)[self.histories.offsets])
+        histories = Histories(self.histories.levels[chosen], offsets, self.histories.n_levels)
+        return Ratings(histories, self.times[chosen], self.reviewers[chosen], self.dated)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 from persuasion_core.cascade.settings import CascadeSettings
 from persuasion_core.columns import Column
 from persuasion_core.herding.settings import HerdingSettings
+from persuasion_core.present.settings import PresentSettings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,6 +25,7 @@ class Models:
 
     herding: HerdingSettings = field(default_factory=HerdingSettings)
     cascade: CascadeSettings = field(default_factory=CascadeSettings)
+    present: PresentSettings = field(default_factory=PresentSettings)
 
 
 MODELS = tuple(model.name for model in fields(Models))
@@ -42,9 +44,17 @@ class Steps(Protocol):
         """The model's rows of `curves`, on the input's scale."""
 
     def score(
-        self, ratings: "Ratings", category: "NDArray[np.int64]", fits: Sequence[Any], settings: Any
+        self,
+        ratings: "Ratings",
+        category: "NDArray[np.int64]",
+        fits: Sequence[Any],
+        settings: Any,
+        earlier: Mapping[str, "NDArray[Any]"],
     ) -> Mapping[str, "NDArray[Any]"]:
-        """The values of the model's `ITEM_COLUMNS`. Item j belongs with `fits[category[j]]`."""
+        """The values of the model's `ITEM_COLUMNS`. Item j belongs with `fits[category[j]]`.
+
+        `earlier` has the columns of the models that are listed before this one.
+        """
 
 
 def steps_of(model: str) -> Steps:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from persuasion_core.errors import InputError
+from persuasion_core.incidents.settings import IncidentSettings
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
 from persuasion_core.models import Models
 
@@ -53,6 +54,7 @@ class Settings(Models):
     )
     input: InputSettings = field(default_factory=InputSettings)
     scale: ScaleSettings = field(default_factory=ScaleSettings)
+    incidents: IncidentSettings = field(default_factory=IncidentSettings)
     sample: SampleSettings = field(default_factory=SampleSettings)
     lake: LakeSettings = field(default_factory=LakeSettings)
 

@@ -57,7 +57,7 @@ def run(source, lake, settings=None, **options):
 def in_order(frame):
     keys = [
         name
-        for name in ("item_id", "category", "curve", "series", "x", "source", "reason", "value")
+        for name in ("item_id", "category", "curve", "series", "x", "start", "source", "reason", "value")
         if name in frame
     ]
     return frame.sort_values(keys, ignore_index=True)

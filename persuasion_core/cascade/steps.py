@@ -1,6 +1,6 @@
 """The cascade as the stages call it. See `models.Steps`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,6 +34,10 @@ def curves(fit: CascadeModel, sample: Sample, scale: Scale, seed: int) -> Iterat
 
 
 def score(
-    ratings: Ratings, category: NDArray[np.int64], fits: Sequence[CascadeModel], settings: CascadeSettings
+    ratings: Ratings,
+    category: NDArray[np.int64],
+    fits: Sequence[CascadeModel],
+    settings: CascadeSettings,
+    earlier: Mapping[str, NDArray[Any]],
 ) -> dict[str, NDArray[Any]]:
     return score_items(ratings.histories, category, fits, settings)

@@ -41,8 +41,26 @@ def demo(
         outcome = run_job([str(dump)], lake, Settings(), clock=clock)
     summary.print_summary(outcome)
     _print_recovery(lake, truths, {row["category"]: row["verdict"] for row in outcome.categories})
+    _print_planted(lake, truths)
     errors.print("\nTry: " + shown(f"persuasion show {shlex.quote(lake)} books-1"))
     look.report(lake, folder / "report.html")
+
+
+def _print_planted(lake: str, truths: list["pa.Table"]) -> None:
+    from persuasion_core.lake.lake import Lake
+
+    items = Lake(lake).read("items").set_index("item_id")
+    found = Lake(lake).read("incidents").groupby("item_id")["status"].agg(", ".join)
+    rows = []
+    for table in (table for table in truths if "planted" in table.column_names):
+        for truth in table.filter(table["planted"].is_valid()).to_pylist():
+            item = items.loc[truth["item_id"]]
+            scores = truth["present_score"], item["extrinsic_score"], item["ranking_score"]
+            status = found.get(truth["item_id"], "missed")
+            rows.append((truth["item_id"], truth["planted"], status, *(f"{score:.2f}" for score in scores)))
+    errors.print("\nWhat was planted, and what became of it.")
+    header = ("item", "planted", "incident", "true quality\nnow", "plain\nmean", "ranking\nscore")
+    print_table(errors, header, rows, (0, 1, 2))
 
 
 def _print_recovery(lake: str, truths: list["pa.Table"], verdicts: dict[str, str]) -> None:

@@ -46,7 +46,7 @@ def run(
         ),
     ] = None,
 ) -> None:
-    """Read ratings, fit both models to every item, and publish the tables to a lake."""
+    """Read ratings, fit the models to every item, and publish the tables to a lake."""
     from persuasion_core.cli.progress import showing_progress
     from persuasion_core.pipeline.job import run_job
     from persuasion_core.settings import Settings

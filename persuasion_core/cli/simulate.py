@@ -38,6 +38,9 @@ def simulate(
     alpha: Annotated[
         str | None, typer.Option(help="Cascade: every item's α, as 0.1,0.1,0.2,0.2,0.4.")
     ] = None,
+    bombs: Annotated[int, typer.Option(min=0, help="Review bombs to plant in each category.")] = 0,
+    boosts: Annotated[int, typer.Option(min=0, help="Rushes of top ratings to plant in each.")] = 0,
+    changes: Annotated[int, typer.Option(min=0, help="Items of each that really get worse.")] = 0,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Write simulated ratings, and their true parameters beside them."""
@@ -56,6 +59,7 @@ def simulate(
         if given := [name for name, value in values.items() if value is not None]:
             raise InputError(f"--{given[0]} belongs to --model {other}.")
     forces: dict[str, Any] = {"strength": 0.8, "gamma": 0.3} | chosen
+    forces |= {"bombs": bombs, "boosts": boosts, "changes": changes}
     ratings = ratings or 80 * items
     segments = [
         Segment(
@@ -67,6 +71,9 @@ def simulate(
     known = write_dump(file, segments, seed)
     write_table(truth, known[0].schema, (batch for table in known for batch in table.to_batches()))
     errors.print(shown(f"Wrote {counted(ratings, 'rating')} of {counted(items, 'item')} to {file}."))
+    if bombs or boosts or changes:
+        planted = sum(sum(table["planted_ratings"].drop_null().to_pylist()) for table in known)
+        errors.print(f"Another {planted:,} ratings were planted.")
     errors.print(shown(f"The true parameters are in {truth}."))
 
 

@@ -12,8 +12,17 @@ from persuasion_core.errors import InputError
 
 if TYPE_CHECKING:
     from persuasion_core.herding.forecast import Band, WhatIf
+    from persuasion_core.studies.injection import Injection
 
 _STEPS = (0, 10, 25, 50, 100, 200, 500, 1000)
+_METHODS = {
+    "forecast_score": "forecast_score",
+    "recency_mean": "recency mean",
+    "herding": "herding model alone",
+    "cascade": "cascade alone",
+    "running_mean": "running mean",
+    "bayesian_average": "Bayesian average",
+}
 
 
 def forecast(
@@ -24,6 +33,7 @@ def forecast(
         str | None,
         typer.Option(metavar="COUNTxRATING", help="What if these ratings were added now, as 50x5."),
     ] = None,
+    days: Annotated[int, typer.Option(help="Over how many days they would be added.")] = 1,
     run: RunOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -35,10 +45,11 @@ def forecast(
     from persuasion_core.studies.forecast import forecast_item
 
     added = (int(match[1]), float(match[2])) if match else None
-    result = forecast_item(Lake(lake, run), item, horizon, added)
+    result = forecast_item(Lake(lake, run), item, horizon, added, days)
     row, found = result.item, result.forecast
     if as_json:
-        print_json({"item_id": row["item_id"], "verdict": result.model.verdict, **_plain(vars(found))})
+        parts = vars(found) | {"injection": result.injection}
+        print_json({"item_id": row["item_id"], "verdict": result.model.verdict, **_plain(parts)})
         return
     output.print(shown(row["title"] or row["item_id"]), style="bold")
     output.print(f"{counted(row['n_ratings'], 'rating')} so far, averaging {row['extrinsic_score']:.2f}.\n")
@@ -50,6 +61,7 @@ def forecast(
     if found.what_if and added:
         output.print(f"\nIf {counted(added[0], 'rating')} of {added[1]:g} were added now:\n", style="bold")
         _print_what_if(found.what_if, steps, result.model.herding_share > 0.005, result.model.verdict)
+        _print_injection(result.injection, added[0])
 
 
 def backtest(
@@ -67,18 +79,18 @@ def backtest(
     if as_json:
         print_json(asdict(result))
         return
+    size = f"{counted(result.items, 'item')} with {result.ratings:,} ratings"
+    output.print(shown(f"{result.category}: {'a sample of ' * result.sampled}{size}"), style="bold")
     output.print(
-        shown(f"{result.category}: {counted(result.items, 'item')} with {result.ratings:,} ratings"),
-        style="bold",
+        "Root mean square error of the mean of each item's next 50 ratings, fitted only up to a date.\n"
     )
-    output.print("Root mean square error of each item's later mean, fitted only on the history before it.\n")
-    rows = [
-        (f"{share:.0%}", *(f"{errors[place]:.3f}" for errors in result.errors.values()))
-        for place, share in enumerate(result.shares)
+    rows = [(_METHODS[name], *(f"{error:.3f}" for error in errors)) for name, errors in result.errors.items()]
+    cuts = [
+        f"{date}\n{share:.0%} of ratings" for date, share in zip(result.dates, result.shares, strict=True)
     ]
-    print_table(output, ("history used", "herding", "cascade", "running mean", "Bayesian average"), rows, ())
+    print_table(output, ("method", *cuts), rows, (0,))
     output.print(
-        f"\nFrom half the history, the 90% forecast bands held {result.band_coverage:.0%} of what followed."
+        f"\nFrom the first date, the 90% forecast bands held {result.band_coverage:.0%} of what followed."
     )
     if category is None and source.commit.rows["categories"] > 1:
         output.print("This is the largest category. Choose another with --category.")
@@ -102,6 +114,23 @@ def _print_what_if(what_if: "WhatIf", steps: list[int], has_influence: bool, ver
     output.print("Arithmetic is the added ratings' own weight; influence is their effect on later ones.")
     if not has_influence:
         output.print(f"The category's verdict is {verdict}, which supports no influence.")
+
+
+def _print_injection(injection: "Injection | None", count: int) -> None:
+    if not injection:
+        output.print(
+            "\nThis run is too old to tell what they would do to the ranking score. Run the job again."
+        )
+        return
+    fate = "they would not be caught"
+    if injection.set_aside:
+        share = "all" if injection.set_aside == count else f"{injection.set_aside:,}"
+        fate = f"they would be caught as an incident, and {share} of them set aside"
+    output.print(f"\nAdded over {counted(injection.days, 'day')}, {fate}.")
+    output.print(
+        f"Its ranking score would go from {injection.ranking_before:.2f} to {injection.ranking_after:.2f}, "
+        f"and its rank from {injection.rank_before:,} to {injection.rank_after:,}."
+    )
 
 
 def _band(band: "Band", step: int) -> str:

@@ -67,6 +67,10 @@ def print_summary(outcome: "Outcome") -> None:
     elif len(largest) == 1:
         errors.print(largest[0]["verdict_sentence"])
     errors.print()
+    if found := commit.rows["incidents"]:
+        errors.print(
+            f"Found {counted(found, 'incident')}: rushes of unusual ratings, listed in the table incidents."
+        )
     for note in commit.notes:
         errors.print(shown(f"Note: {note}"), style="yellow")
     if commit.previous_run:

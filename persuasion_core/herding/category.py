@@ -8,9 +8,9 @@ import numpy as np
 
 from persuasion_core.errors import InputError
 from persuasion_core.herding.cuts import Cuts
+from persuasion_core.herding.drift import fit_drift
 from persuasion_core.herding.influence import OrderEquations
 from persuasion_core.herding.model import (
-    HALF_LIVES,
     TREND_SCALES,
     Floats,
     HerdingModel,
@@ -19,7 +19,6 @@ from persuasion_core.herding.model import (
 )
 from persuasion_core.herding.paper import fit_paper
 from persuasion_core.herding.quality import fit_quality
-from persuasion_core.herding.recency import fit_recency
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.verdict import MAX_STRENGTH_SE, judge, ramp
 from persuasion_core.herding.weighted import Weighted
@@ -71,7 +70,7 @@ def _fit(
     # Starting from the items' mean mix saves passes.
     start = np.log((counts / weighted.lengths[:, None]).sum(axis=0) + _PARENT_ITEMS * parent.mean_mix)
     model = fit_quality(weighted, replace(model, prior_mean=start - start.mean()), parent)
-    return fit_recency(sample, model, parent)
+    return fit_drift(sample, model, parent)
 
 
 def _fit_order(
@@ -207,6 +206,5 @@ def _blank(n_levels: int) -> HerdingModel:
         mean_mix=np.full(n_levels, 1 / n_levels),
         bayes_mean=(n_levels + 1) / 2,
         bayes_weight=3.0,
-        recency=np.zeros(len(HALF_LIVES)),
         drift_variance=(0.5 / (n_levels - 1)) ** 2,
     )

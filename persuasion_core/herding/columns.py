@@ -3,20 +3,18 @@
 from persuasion_core.columns import Column
 
 ITEM_COLUMNS = (
-    Column("extrinsic_score", "score", "The plain mean."),
+    Column("extrinsic_score", "score", "The plain mean, of every rating as given."),
     Column("bayes_score", "score", "The plain mean, shrunk toward the category's by empirical Bayes."),
     Column(
         "intrinsic_score", "score", "How a first reviewer, shown nothing, would rate the item over its life."
     ),
     Column("intrinsic_low", "score", "The lower end of its 95% interval."),
     Column("intrinsic_high", "score", "The upper end of its 95% interval."),
-    Column("score_gap", "gap", "Extrinsic minus intrinsic score: the sum of the next three."),
+    Column("score_gap", "gap", "Extrinsic minus intrinsic score: the sum of the `gap_` columns."),
     Column("gap_sampling", "gap", "The part of the gap that comes from having few ratings."),
     Column("gap_trend", "gap", "The part that a category's items share as their ratings pile up."),
     Column("gap_herding", "gap", "The part that comes from reviewers following this item's own history."),
     Column("mu", "numbers", "Wang's μ: the item's own log-odds for each level."),
-    Column("forecast_score", "score", "The expected mean of the next 100 ratings."),
-    Column("ranking_score", "score", "The item's present quality, free of its own history. Rank by this."),
 )
 
 CATEGORY_COLUMNS = (

@@ -53,14 +53,17 @@ def forecast(
     horizon: int = 200,
     inject: tuple[int, int] | None = None,
     seed: int = 0,
+    expected: float | None = None,
 ) -> Forecast:
     """Forecast from `ratings` (1..levels, oldest first). `inject` is a count and the level of those ratings.
 
     Unlike the paper's, the bands allow for error in μ and for drift, and only the supported θ acts.
+    They centre on `expected`, the item's `forecast_score` in levels, if that is given.
     """
     _check(horizon, inject, model.n_levels)
     history = Histories.of([ratings], model.n_levels)
-    futures = Futures(history, model, _PATHS, seed)
+    centre = None if expected is None else np.array([expected])
+    futures = Futures(history, model, _PATHS, seed, centre)
     steps = np.arange(horizon + 1.0)
     new = _totals(futures, horizon, futures.counts)
     total, length = futures.mean(futures.counts).item(), len(history.levels)
@@ -75,7 +78,7 @@ def forecast(
     swayed, shown = _totals(futures, horizon, counts), length + count + steps
     arithmetic, influence = count * (level - average.mean) / shown, (swayed.mean - new.mean) / shown
     lifted = Band(*((total + count * level + part) / shown for part in swayed))
-    durations = _durations(Futures(history, model, _DURATION_PATHS, seed), counts)
+    durations = _durations(Futures(history, model, _DURATION_PATHS, seed, centre), counts)
     return Forecast(
         average, new_ratings, WhatIf(lifted, arithmetic + influence, arithmetic, influence, *durations)
     )

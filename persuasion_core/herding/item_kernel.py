@@ -7,15 +7,14 @@ of positions, and blocks double in length. Logits are relative to the top level'
 import numpy as np
 from numpy.typing import NDArray
 
-from persuasion_core.herding.model import HALF_LIVES, TREND_SCALES, Floats
+from persuasion_core.herding.model import TREND_SCALES, Floats
 from persuasion_core.jit import kernel, subkernel
 
 N_TERMS = len(TREND_SCALES)
 # Columns of a category's table, with a row for each level: the trend, these, θ, and the prior's precision.
 SLOPE, MIX, PRIOR, THETA = range(N_TERMS, N_TERMS + 4)
 # Columns of an item's results. After μ, if there is room, come its covariance and the trend's gradient.
-MEAN, INTRINSIC, VARIANCE, SPREAD, FITTED, UNHERDED, PRESENT, FUTURE, RECENT = range(9)
-AGE = RECENT + len(HALF_LIVES)
+MEAN, INTRINSIC, VARIANCE, SPREAD, FITTED, UNHERDED, FUTURE, AGE = range(8)
 MU = AGE + N_TERMS
 # Enough for every history of four ratings on five levels, or of three on ten.
 SHORT_CODES = 1400
@@ -27,7 +26,6 @@ _ODDS, _UNHERDED_ODDS, _COUNTS, _SHOWN, _VOTES, _TERMS = np.arange(6)
 # Rows of `work`: counts so far, exp(μ), probabilities, the gradient, and from there on a matrix.
 _TOTALS, _WEIGHTS, _P, _GRADIENT, _MATRIX = range(5)
 
-_FAST, _MEDIUM, _SLOW = (0.5 ** (1 / half_life) for half_life in HALF_LIVES)
 _SCALES = np.array(TREND_SCALES)
 _MAX_LOGIT, _MAX_STEP, _TOLERANCE, _MAX_STEPS = 200.0, 2.0, 0.03, 60
 
@@ -66,7 +64,7 @@ def fit_items(
         table, divisor, out = tables[category], divisors[category], results[item]
         n_blocks, total = _split(levels, weights, first, length, table, divisor, blocks, work, out)
         _find_mode(table, n_blocks, blocks, work, out)
-        _look_back(levels, first, total, n_blocks, blocks, work, out)
+        _look_back(total, n_blocks, blocks, work, out)
         _look_ahead(length, horizons[item], table, divisor, blocks, work, out)
 
 
@@ -206,25 +204,14 @@ def _invert(work: Floats) -> None:
 
 
 @subkernel
-def _look_back(
-    levels: NDArray[np.uint8], first: int, total: float,
-    n_blocks: int, blocks: Floats, work: Floats, out: Floats,
-) -> None:  # fmt: skip
+def _look_back(total: float, n_blocks: int, blocks: Floats, work: Floats, out: Floats) -> None:
     """Compare the ratings with the fit."""
     n_levels = work.shape[1]
     gradient = MU + n_levels + (n_levels - 1) ** 2
-    fast = medium = slow = 0.0
     for row in range(n_blocks):
-        weight, size = blocks[_TERMS, row, N_TERMS], 0.0
-        for k in range(n_levels):
-            size += blocks[_COUNTS, row, k]
+        weight = blocks[_TERMS, row, N_TERMS]
         out[UNHERDED] += _predict(blocks, _UNHERDED_ODDS, row, work) * weight / total
-        mean = _predict(blocks, _ODDS, row, work)
-        out[FITTED] += mean * weight / total
-        for n in range(first, first + int(size)):
-            residual = levels[n] - mean
-            fast, medium, slow = fast * _FAST + residual, medium * _MEDIUM + residual, slow * _SLOW + residual
-        first += int(size)
+        out[FITTED] += _predict(blocks, _ODDS, row, work) * weight / total
         if len(out) > gradient:
             for k in range(n_levels):
                 residual = blocks[_VOTES, row, k] - weight * work[_P, k]
@@ -232,14 +219,13 @@ def _look_back(
                     out[gradient + k * N_TERMS + term] += residual * (
                         blocks[_TERMS, row, term] - out[AGE + term]
                     )
-    out[RECENT], out[RECENT + 1], out[RECENT + 2] = fast, medium, slow
 
 
 @subkernel
 def _look_ahead(
     length: int, horizon: float, table: Floats, divisor: Floats, blocks: Floats, work: Floats, out: Floats
 ) -> None:
-    """Score the first rating, the next one, and the expected path over the horizon in three strides."""
+    """Score the first rating, and the expected path over the horizon in three strides."""
     top, row = len(table) - 1, blocks.shape[1] - 1
     for k in range(top + 1):
         blocks[_ODDS, row, k], blocks[_COUNTS, row, k], blocks[_SHOWN, row, k] = 1.0, 0.0, 0.0
@@ -255,8 +241,6 @@ def _look_ahead(
     start, size = float(length), 1.0
     for stride in range(4):
         _add_block(table, divisor, start + (size - 1) / 2, blocks, row, work)
-        if stride == 0:
-            out[PRESENT] = _predict(blocks, _UNHERDED_ODDS, row, work)
         mean = _predict(blocks, _ODDS, row, work)
         if stride > 0:
             out[FUTURE] += mean * size / horizon

@@ -1,16 +1,18 @@
 """Each item's scores, given its category's model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
-from persuasion_core.herding.model import Floats, HerdingModel, centred_levels, strength
-from persuasion_core.herding.posterior import Posterior, posterior, shifted
+from persuasion_core.herding.model import Floats, HerdingModel, centred_levels, softmax, strength
+from persuasion_core.herding.posterior import posterior, shifted
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.histories import Histories
 
+_SHORT = 10  # ratings
 _Z_95 = 1.959964
 # In simulations, a strength of 1 stretches distances by about a third.
 _STRETCH, _MAX_DOUBT = 0.35, 0.6
@@ -30,7 +32,10 @@ def score_items(
     """
     categories, n_levels = np.asarray(categories), histories.n_levels
     _check(histories, categories, models, settings)
-    fit = posterior(histories, models, categories)
+    is_short = (histories.lengths < _SHORT) & (settings.estimator != "paper")
+    fit = posterior(
+        histories, [*models, *map(_by_quality_alone, models)], categories + len(models) * is_short
+    )
 
     def of_category(name: str) -> Floats:
         return np.array([getattr(model, name) for model in models])[categories]
@@ -48,7 +53,6 @@ def score_items(
         np.hypot(shifted(fit.intrinsic, side * margin, n_levels) - fit.intrinsic, _Z_95 * stretch)
         for side in (-1, 1)
     )
-    recent = recent_shift(fit, of_category("recency"))
     return {
         "extrinsic_score": fit.mean,
         "bayes_score": bayes_score(
@@ -62,14 +66,7 @@ def score_items(
         "gap_trend": fit.unherded - fit.intrinsic,
         "gap_herding": fit.fitted - fit.unherded,
         "mu": fit.mu - np.einsum("ik->i", fit.mu)[:, None] / n_levels,
-        "ranking_score": shifted(fit.present, recent, n_levels),
-        "forecast_score": shifted(fit.future, recent, n_levels),
     }
-
-
-def recent_shift(fit: Posterior, recency: Floats) -> Floats:
-    """How far each item now stands from its fit over its whole life."""
-    return np.einsum("...h,...h->...", fit.recent, recency)
 
 
 def bayes_score(
@@ -77,6 +74,18 @@ def bayes_score(
 ) -> Floats:
     """The Bayesian average: the plain mean after adding `prior_weight` ratings of `prior_mean`."""
     return (lengths * mean + prior_weight * prior_mean) / (lengths + prior_weight)
+
+
+def _by_quality_alone(model: HerdingModel) -> HerdingModel:
+    """The model with a prior under which items differ only in how good they are, and by as much as before.
+
+    The full prior also learns which levels go together. On a short history that can outweigh the ratings, so
+    that a single 1 scores above a single 2. Under this one, a higher rating always gives a higher score.
+    """
+    tilt, mix = centred_levels(model.n_levels), softmax(model.prior_mean)
+    slope = mix * (tilt - mix @ tilt)  # of the score, in each logit
+    variance = slope @ model.prior_covariance @ slope / (slope @ tilt) ** 2
+    return replace(model, prior_covariance=variance * np.outer(tilt, tilt) + 1e-4 * model.prior_covariance)
 
 
 def _doubt(model: HerdingModel) -> float:

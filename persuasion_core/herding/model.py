@@ -12,8 +12,6 @@ Verdict = Literal["herding", "drift", "both", "none", "too_little_data"]
 
 # The trend is a sum of n / (n + scale) terms: zero for the first reviewer, bounded for the millionth.
 TREND_SCALES = (2.0, 10.0, 50.0, 300.0)
-# In ratings. Each gives one weighted mean of an item's recent residuals.
-HALF_LIVES = (8.0, 32.0, 128.0)
 _DRIFT_LENGTH = 300.0
 
 
@@ -52,7 +50,6 @@ class HerdingModel:
     mean_mix: Floats  # the share of the category's ratings at each level
     bayes_mean: float
     bayes_weight: float  # in ratings
-    recency: Floats  # the weight of the recent residuals at each of HALF_LIVES
     drift_variance: float  # of an item's unforeseen change, as a slope of its logits across levels
 
     @property
@@ -71,7 +68,8 @@ class HerdingModel:
     @classmethod
     def from_json(cls, text: str) -> Self:
         """The exact inverse of `to_json`."""
-        values = json.loads(text)
+        stored = json.loads(text)  # an older lake's may hold more
+        values = {field.name: stored[field.name] for field in fields(cls)}
         for name, value in values.items():
             if isinstance(value, list):
                 values[name] = np.array(value, dtype=np.float64)

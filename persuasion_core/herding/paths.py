@@ -8,24 +8,35 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from persuasion_core.herding.items import recent_shift
 from persuasion_core.herding.model import Floats, HerdingModel, history_divisor, softmax, trend_terms
 from persuasion_core.herding.posterior import posterior, shifted
 from persuasion_core.histories import Histories
 
 BAND = (0.05, 0.95)
+_FORECAST_HORIZON = 50
+_COVERAGE_ITEMS, _COVERAGE_PATHS = 400, 200
 
 
 class Futures:
-    """`n_paths` guesses at each item's present μ, from which its next ratings can be drawn."""
+    """`n_paths` guesses at each item's present μ, from which its next ratings can be drawn.
 
-    def __init__(self, histories: Histories, model: HerdingModel, n_paths: int, seed: int) -> None:
+    The paths centre on the items' `forecasts`, if they are given, and otherwise on this model's own.
+    """
+
+    def __init__(
+        self,
+        histories: Histories,
+        model: HerdingModel,
+        n_paths: int,
+        seed: int,
+        forecasts: Floats | None = None,
+    ) -> None:
         self.model, self.values = model, np.arange(1.0, model.n_levels + 1)
         self.counts = histories.counts().T[:, :, None].astype(np.float64)
         self.lengths = histories.lengths[:, None].astype(np.float64)
         rng = np.random.default_rng(seed)
         self._draws_seed = rng.integers(2**63)
-        fit, size = posterior(histories, [model], details=True), model.n_levels - 1
+        fit, size = posterior(histories, [model], horizon=_FORECAST_HORIZON, details=True), model.n_levels - 1
         mode, self.age = fit.mu.T[:, :, None], fit.age
         self.mu = np.repeat(mode, n_paths, axis=2)
         tilt, drift = self.values[:, None, None], np.sqrt(model.drift_variance)
@@ -40,10 +51,12 @@ class Futures:
         self.mu += tilt * rng.normal(0, drift, self.mu.shape[1:])
 
         # Scatter in the logits drags the mean toward the middle of the scale. Tilt it back, and on to where
-        # the item's recent ratings point, so that the paths centre on `forecast_score`.
+        # the forecast points.
         offsets = self._offsets(self.counts, 0.0)
         expected = self.mean(softmax(mode + offsets, axis=0))[:, 0]
-        target = shifted(expected, recent_shift(fit, model.recency), model.n_levels)
+        target = shifted(
+            expected, (fit.future if forecasts is None else forecasts) - fit.future, model.n_levels
+        )
         for _ in range(4):
             chances = softmax(self.mu + offsets, axis=0)
             mean = self.mean(chances)
@@ -81,3 +94,19 @@ class Futures:
         history = counts if model.c is None else counts - shown * model.mean_mix[:, None, None]
         trend = np.moveaxis(trend_terms(self.lengths + step) @ model.trend.T, -1, 0)
         return np.tensordot(model.theta_supported, history, 1) / (slope * shown + intercept) + trend
+
+
+def band_coverage(
+    known: Histories, later: Histories, model: HerdingModel, forecasts: Floats, seed: int
+) -> float:
+    """The share of items whose `later` ratings have a mean within its 90% band."""
+    items = np.random.default_rng(seed).permutation(len(later))[:_COVERAGE_ITEMS]
+    later, futures = (
+        later.select(items),
+        Futures(known.select(items), model, _COVERAGE_PATHS, seed, forecasts[items]),
+    )
+    totals = np.zeros((len(items), _COVERAGE_PATHS))
+    for step, (ratings, _) in enumerate(futures.run(later.lengths.max(), futures.counts)):
+        totals += ratings * (step < later.lengths)[:, None]
+    low, high = np.quantile(totals, BAND, axis=1)
+    return float(np.mean((low <= later.totals()) & (later.totals() <= high)))

@@ -8,15 +8,12 @@ from numpy.typing import ArrayLike
 
 from persuasion_core.herding import item_kernel as layout
 from persuasion_core.herding.model import (
-    HALF_LIVES,
     Floats,
     HerdingModel,
     history_divisor,
     relative_covariance,
 )
 from persuasion_core.histories import Histories
-
-_RECENT_SHRINKAGE = 30.0  # in ratings
 
 
 class Posterior(NamedTuple):
@@ -28,9 +25,7 @@ class Posterior(NamedTuple):
     spread: Floats  # the variance of a first rating
     fitted: Floats  # the model's mean over the item's ratings
     unherded: Floats  # the same, had the history always been the category's mean mix
-    present: Floats  # the next rating's mean, after the category's mean mix
     future: Floats  # the mean of the next `horizon` ratings
-    recent: Floats  # shrunk means of the latest residuals, by half-life
     age: Floats  # the mean of each trend term
     mu: Floats
     covariance: Floats  # only with `details`: of μ without the top level, flattened
@@ -69,13 +64,10 @@ def posterior(
         np.zeros((n_levels + 4, n_levels)),
         results,
     )
-    scores = results.T[: layout.RECENT].copy()
+    scores = results.T[: layout.AGE].copy()
     scores[: layout.VARIANCE] += 1
     scores[layout.FITTED :] += 1
-    log_decay = np.log(0.5) / np.array(HALF_LIVES)
-    weight = np.expm1(lengths[:, None] * log_decay) / np.expm1(log_decay)
-    results[:, layout.RECENT : layout.AGE] /= weight + _RECENT_SHRINKAGE
-    return Posterior(*scores, *np.split(results, [layout.RECENT, layout.AGE, *ends[:-1]], axis=1)[1:])
+    return Posterior(*scores, *np.split(results, [layout.AGE, *ends[:-1]], axis=1)[1:])
 
 
 def shifted(score: Floats, shift: Floats, n_levels: int) -> Floats:

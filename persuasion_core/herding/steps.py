@@ -1,6 +1,6 @@
 """The herding model as the stages call it. See `models.Steps`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,10 @@ def curves(fit: HerdingModel, sample: Sample, scale: Scale, seed: int) -> Iterat
 
 
 def score(
-    ratings: Ratings, category: NDArray[np.int64], fits: Sequence[HerdingModel], settings: HerdingSettings
+    ratings: Ratings,
+    category: NDArray[np.int64],
+    fits: Sequence[HerdingModel],
+    settings: HerdingSettings,
+    earlier: Mapping[str, NDArray[Any]],
 ) -> dict[str, Floats]:
     return score_items(ratings.histories, category, fits, settings)

@@ -1,5 +1,7 @@
 """Tell herding from drift and from a launch audience, and say how much of θ the evidence supports."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -75,39 +77,72 @@ class Finding(NamedTuple):
     theta: Floats
 
 
+class _Evidence(NamedTuple):
+    """A category's order effect. Drift looks the same with time reversed, and herding does not."""
+
+    whole: Estimate
+    excess: Estimate  # forward minus reversed
+    drift: Estimate  # the whole, less the herding that the excess implies
+    marks: Callable[[], _Marks]  # they take another pass over the ratings
+
+    @property
+    def from_drift(self) -> float:
+        """The excess that this much drift would give by itself."""
+        return _EXCESS_PER_DRIFT * max(self.drift.value, 0)
+
+
 def judge(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations, fit: Influence) -> Finding:
-    """Drift looks the same with time reversed and herding does not, so the evidence is their difference."""
+    """Weigh the evidence once, and draw the verdict and the correction from it."""
+    evidence = _weigh(sample, mean_mix, c, forward)
+    verdict, caveat = _verdict(evidence, fit)
+    return Finding(verdict, _sentence(verdict, caveat, evidence), *_correction(evidence, forward))
+
+
+def _weigh(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations) -> _Evidence:
     tilt, rest = forward.parts()
     excess_parts = _excess(sample, mean_mix, c, forward.weights)
     whole, excess = weighted_sum(_PART_WEIGHTS, (tilt, rest)), weighted_sum(_PART_WEIGHTS, excess_parts)
     drift = weighted_sum((1, -_HERDING_PER_EXCESS if excess.value > 0 else -1), (whole, excess))
-    from_drift = _EXCESS_PER_DRIFT * max(drift.value, 0)
-    start = max(_LEAST_EXCESS, _DRIFT_MARGIN * from_drift + _START_Z * excess.se)
-    belief = ramp(excess.value, start, max(_FULL_Z * excess.se, start + _LEAST_RISE_Z * excess.se))
-    launch, clear = False, True
-    herds = excess.value > max(_MIN_EFFECT / _HERDING_PER_EXCESS, from_drift + _HERDING_Z * excess.se)
-    if belief:
-        marks = _Marks(excess_parts[0], rest.value / rest.se if rest.value > 0 else 0.0, forward.spreading())
-        belief = min(belief, marks.support())
-        launch, clear = marks.reading() if herds else (False, True)
-    note = _LAUNCH if launch else "" if clear else _MAYBE_LAUNCH
-    herds, drifts = herds and not launch, drift.value > max(_MIN_EFFECT, 2 * drift.se)
+    copied = rest.value / rest.se if rest.value > 0 else 0.0
+    return _Evidence(
+        whole, excess, drift, cache(lambda: _Marks(excess_parts[0], copied, forward.spreading()))
+    )
 
-    verdict: Verdict = "both" if herds and drifts else "herding" if herds else "drift" if drifts else "none"
-    if verdict == "none" and not clear:
-        verdict = "too_little_data"
-    elif verdict == "none" and not note:
-        if strength(fit.theta) < -max(_MIN_EFFECT, 3 * fit.strength_se):
-            verdict, note = "drift", _OPPOSITE
-        elif max(abs(whole.value) + 2 * whole.se, abs(strength(fit.theta)) + fit.strength_se) > _CLEAR_EFFECT:
-            verdict = "too_little_data"
-    elif verdict == "drift" and not note and excess.value + 2 * excess.se > _CLEAR_EFFECT:
-        note = _MAYBE_HERDING
+
+def _verdict(evidence: _Evidence, fit: Influence) -> tuple[Verdict, str]:
+    """The verdict, and what must be said beside it. Every claim of herding has passed the launch check."""
+    whole, excess, drift, marks = evidence
     if fit.strength_se > MAX_STRENGTH_SE:
-        verdict, note = "too_little_data", ""
-    sentence, (theta, *parts) = _SENTENCES[verdict] + note, forward.patterns()
+        return "too_little_data", ""
+    drifts = drift.value > max(_MIN_EFFECT, 2 * drift.se)
+    if excess.value > max(_MIN_EFFECT / _HERDING_PER_EXCESS, evidence.from_drift + _HERDING_Z * excess.se):
+        is_launch, is_clear = marks().reading()
+        if is_launch:
+            return "drift" if drifts else "none" if is_clear else "too_little_data", _LAUNCH
+        return "both" if drifts else "herding", "" if is_clear else _MAYBE_LAUNCH
+    if drifts:
+        return "drift", ""
+    if strength(fit.theta) < -max(_MIN_EFFECT, 3 * fit.strength_se):
+        return "drift", _OPPOSITE
+    could_be = max(abs(whole.value) + 2 * whole.se, abs(strength(fit.theta)) + fit.strength_se)
+    return "too_little_data" if could_be > _CLEAR_EFFECT else "none", ""
+
+
+def _sentence(verdict: Verdict, caveat: str, evidence: _Evidence) -> str:
+    if verdict == "drift" and not caveat and evidence.excess.value + 2 * evidence.excess.se > _CLEAR_EFFECT:
+        caveat = _MAYBE_HERDING
+    return _SENTENCES[verdict] + caveat
+
+
+def _correction(evidence: _Evidence, forward: OrderEquations) -> tuple[float, Floats]:
+    """The share of θ that is herding, and the θ that scores may use. Both grow smoothly with the evidence."""
+    whole, excess, drift, marks = evidence
+    theta, *parts = forward.patterns()
+    start = max(_LEAST_EXCESS, _DRIFT_MARGIN * evidence.from_drift + _START_Z * excess.se)
+    belief = ramp(excess.value, start, max(_FULL_Z * excess.se, start + _LEAST_RISE_Z * excess.se))
+    belief = belief and min(belief, marks().support())
     if not belief:
-        return Finding(verdict, sentence, 0.0, np.zeros_like(theta))
+        return 0.0, np.zeros_like(theta)
 
     # The excess is noisier than the forward fit, so it sets θ's size only as far as there is drift to remove.
     herding = _HERDING_PER_EXCESS * excess.value
@@ -116,7 +151,7 @@ def judge(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations,
         belief * herding / (herding + drifting * max(total - herding, 0))
         for total in (whole.value, float(np.dot(_PART_WEIGHTS, parts)))
     )
-    return Finding(verdict, sentence, share, scale * theta)
+    return share, scale * theta
 
 
 def ramp(value: float, start: float, stop: float) -> float:

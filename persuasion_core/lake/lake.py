@@ -105,4 +105,4 @@ class Lake:
     def _files(self, log: Log, table: str) -> dict[str, int]:
         if table not in TABLES:
             raise InputError(f"There is no table {table!r}. The tables are {', '.join(TABLES)}.")
-        return self._pin(log).files[table]
+        return self._pin(log).files.get(table, {})  # a run may be older than the table

@@ -57,6 +57,14 @@ def history(lake: Lake, item_id: str) -> tuple[NDArray[np.float64], NDArray[np.d
     return ratings.astype(np.float64), times
 
 
+def counted_history(lake: Lake, item_id: str) -> tuple[NDArray[np.float64], NDArray[np.datetime64]]:
+    """The same, without the ratings that are set aside."""
+    ratings, times = history(lake, item_id)
+    marks = _row(lake, "sequences", item_id)["set_aside"][0].as_py()  # type: ignore[index]
+    counted = ~np.array(marks or [False] * len(ratings))
+    return ratings[counted], times[counted]
+
+
 def _row(lake: Lake, table: str, item_id: str) -> pa.Table | None:
     """Every bucket has a row group whose range holds the id, so only their ids are read until it is found."""
     dataset, is_wanted = lake.dataset(table), pc.field("item_id") == item_id

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from persuasion_core.columns import Column, Kind
+from persuasion_core.incidents import columns as incidents
 from persuasion_core.models import category_columns, item_columns
 
 TIME = pa.timestamp("us", tz="UTC")
@@ -23,6 +24,7 @@ TYPES: dict[Kind, pa.DataType] = {
     "numbers": pa.list_(pa.float64()),
     "ratings": pa.list_(pa.float32()),
     "times": pa.list_(TIME),
+    "flags": pa.list_(pa.bool_()),
     "matrix": pa.list_(pa.list_(pa.float64())),
 }
 
@@ -58,7 +60,7 @@ def _ending_with(last: tuple[str, ...], columns: Iterable[Column]) -> tuple[Colu
     return tuple(sorted(columns, key=lambda column: column.name in last))
 
 
-GAPS = tuple(column.name for column in item_columns() if column.kind == "gap")
+GAPS = tuple(column.name for column in (*item_columns(), *incidents.ITEM_COLUMNS) if column.kind == "gap")
 
 ITEM_ID = Column("item_id", "text", "The item's id, exactly as in the input.")
 CATEGORY = Column("category", "text", "The category, or `uncategorised`.")
@@ -75,7 +77,8 @@ ITEMS = Table(
         Column("counts", "counts", "Ratings at each level, lowest first."),
         Column("first_time", "time", "When the first rating was given."),
         Column("last_time", "time", "When the last rating was given."),
-        *_ending_with(("forecast_score", "ranking_score"), item_columns()),
+        *item_columns(),
+        *incidents.ITEM_COLUMNS,
         Column("rank_in_category", "count", "1 for the best `ranking_score`. Equal scores share a rank."),
     ),
     row_group_rows=16_384,
@@ -85,7 +88,7 @@ CATEGORIES = Table(
     "categories",
     "One row for each category. Matrices have a row for each level of the next rating.",
     _ending_with(
-        ("herding_model", "cascade_model"),
+        ("herding_model", "cascade_model", "present_model"),
         [
             CATEGORY,
             Column("n_items", "count", "Items in the category."),
@@ -129,14 +132,21 @@ CURVES = Table(
 
 SEQUENCES = Table(
     "sequences",
-    "Each item's ratings, in the order that the models saw.",
+    "Each item's ratings, in time order.",
     (
         ITEM_ID,
         CATEGORY,
         Column("ratings", "ratings", "The ratings on the input's scale, oldest first."),
         Column("times", "times", "When each was given."),
+        Column("set_aside", "flags", "Whether each is in an incident, and so reached no fit."),
     ),
     row_group_rows=8_192,
+)
+
+INCIDENTS = Table(
+    "incidents",
+    "One row for each stretch of days in which an item got far more ratings than usual, and unusual ones.",
+    (ITEM_ID, CATEGORY, *incidents.INCIDENT_COLUMNS),
 )
 
 REJECTS = Table(
@@ -165,4 +175,4 @@ CHANGES = Table(
     ),
 )
 
-TABLES = {table.name: table for table in (ITEMS, CATEGORIES, CURVES, SEQUENCES, REJECTS, CHANGES)}
+TABLES = {table.name: table for table in (ITEMS, CATEGORIES, INCIDENTS, CURVES, SEQUENCES, REJECTS, CHANGES)}

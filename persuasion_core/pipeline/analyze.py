@@ -1,4 +1,4 @@
-"""Both models on a frame, with no lake."""
+"""The models on a frame, with no lake."""
 
 import secrets
 from collections.abc import Mapping
@@ -36,15 +36,16 @@ class Analysis(Generic[Frame]):
     counts: Counts
     scale: Scale
     notes: tuple[str, ...]
+    incidents: Frame = field(repr=False)
 
 
 def analyze(
     frame: Frame, settings: Settings | Mapping[str, Any] | str | Path | None = None
 ) -> Analysis[Frame]:
-    """Fit both models to a pandas or Spark frame of `item_id`, `rating`, `time` and optionally `category`.
+    """Fit the models to a pandas or Spark frame of `item_id`, `rating`, `time` and optionally `category`.
 
     Columns are recognised and rows checked as in a file. `settings` may be a TOML file, or a mapping such
-    as `{"cascade.max_reads": 30}`. A pandas frame needs no JVM. Spark's `items` stay cached on the executors.
+    as `{"cascade.max_reads": 30}`. A pandas frame needs no JVM. Spark's results stay cached on the executors.
     """
     if not isinstance(settings, Settings):
         settings = (
@@ -90,7 +91,9 @@ def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
     computed = in_memory.compute(rows, rules, settings, guard=lambda _: None)
     scale, counts, notes, categories = computed.findings
     items, curves = computed.items.to_pandas(), computed.curves.to_pandas()
-    return Analysis(items, categories.to_pandas(), curves, counts, scale, notes)
+    return Analysis(
+        items, categories.to_pandas(), curves, counts, scale, notes, computed.incidents.to_pandas()
+    )
 
 
 def _analyze_spark(frame: Any, settings: Settings) -> Analysis[Any]:
@@ -109,9 +112,10 @@ def _analyze_spark(frame: Any, settings: Settings) -> Analysis[Any]:
     except BaseException:
         cluster.release()
         raise
-    cluster.release(but=[computed.scored, computed.outputs["curves"].frame])
+    cluster.release(but=[computed.sequences, computed.scored, computed.outputs["curves"].frame])
     scale, counts, notes, _ = computed.findings
-    items, categories, curves = (
-        to_rows(*computed.outputs[name], TABLES[name].schema) for name in ("items", "categories", "curves")
+    items, categories, curves, incidents = (
+        to_rows(*computed.outputs[name], TABLES[name].schema)
+        for name in ("items", "categories", "curves", "incidents")
     )
-    return Analysis(items, categories, curves, counts, scale, notes)
+    return Analysis(items, categories, curves, counts, scale, notes, incidents)

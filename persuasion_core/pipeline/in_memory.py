@@ -22,12 +22,13 @@ from persuasion_core.stages.count import account_for, count, notes_on
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.histograms import bin_items
 from persuasion_core.stages.items import items_table
-from persuasion_core.stages.order import order, sequences_table
+from persuasion_core.stages.order import order
 from persuasion_core.stages.ranks import count_standings, rank
 from persuasion_core.stages.read import read, refused_late, rejects_table, tallies_by_origin
 from persuasion_core.stages.rules import Rules, origin_of
 from persuasion_core.stages.sample import draw, draw_overall
 from persuasion_core.stages.score import score
+from persuasion_core.stages.set_aside import count_days, incidents_table, sequences_table
 from persuasion_core.stages.significance import count_p_values, largest_significant
 from persuasion_core.stages.summarise import categories_table, curves_table
 
@@ -41,13 +42,15 @@ class Rows(NamedTuple):
 
 
 class Computed(NamedTuple):
-    """The tables `items` and `curves`, and the SEQUENCES and SCORED behind them."""
+    """Three tables, and what they were made from."""
 
     findings: Findings
     items: pa.Table
     curves: pa.Table
+    incidents: pa.Table
     sequences: pa.Table
     scored: pa.Table
+    context: Context
 
 
 def gather(parsed: Iterable[tuple[int, Parsed]], buckets: int) -> Rows:
@@ -71,7 +74,7 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
     sequences = pa.concat_tables(buckets)
     totals = count(sequences, settings)
     guard(counts := account_for(rules.reading, totals))
-    context = Context.of(totals, settings, scale, cores=1)
+    context = Context.of(totals, count_days(sequences), settings, scale, cores=1)
 
     sample = draw(sequences, context)
     (overall,) = fits_in(fit_overall(draw_overall(sample, context), context))
@@ -84,8 +87,8 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
     histograms = bin_items(scored, cut_off, context)
     items = items_table(scored, rank(count_standings(scored, context)), cut_off, scale)
     categories, curves = categories_table(histograms, fits, context), curves_table(histograms, fits, context)
-    findings = Findings(scale, counts, notes_on(rules.reading, totals), categories)
-    return Computed(findings, items, curves, sequences, scored)
+    findings = Findings(scale, counts, notes_on(rules.reading, totals, context), categories)
+    return Computed(findings, items, curves, incidents_table(sequences, context), sequences, scored, context)
 
 
 def write_tables(run: Run) -> Written:
@@ -99,9 +102,12 @@ def write_tables(run: Run) -> Written:
         for slot, (origin, s) in enumerate(sources.items())
     )
     rules = Rules.of_inputs(run.plan.sources, inputs, run.settings, run.as_of)
-    findings, items, curves, sequences, scored = compute(rows, rules, run.settings, run.guard)
+    findings, items, curves, incidents, sequences, scored, context = compute(
+        rows, rules, run.settings, run.guard
+    )
 
-    tables = {"items": items, "curves": curves, "sequences": sequences_table(sequences, findings.scale)}
+    tables = {"items": items, "curves": curves, "incidents": incidents}
+    tables["sequences"] = sequences_table(sequences, context)
     if findings.counts.n_rejected:
         tables["rejects"] = rejects_table(pa.concat_tables([*rows.refused, *refused_late(rules)]), rules)
     if files := run.previous_items():

@@ -25,6 +25,7 @@ from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import COUNTED, account_for, count, notes_on
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.frames import (
+    ACTIVITY,
     COMPARED,
     COUNTS,
     FITS,
@@ -44,12 +45,13 @@ from persuasion_core.stages.frames import (
 )
 from persuasion_core.stages.histograms import BINNED, bin_items
 from persuasion_core.stages.items import items_table
-from persuasion_core.stages.order import PUBLISHED, order, sequences_table
+from persuasion_core.stages.order import order
 from persuasion_core.stages.ranks import RANKED, count_standings, rank
 from persuasion_core.stages.read import refused_late, rejects_table
 from persuasion_core.stages.rules import Rules
 from persuasion_core.stages.sample import DRAWN_FROM, draw, draw_overall
 from persuasion_core.stages.score import SCORED_FROM, score
+from persuasion_core.stages.set_aside import DATED, PUBLISHED, count_days, incidents_table, sequences_table
 from persuasion_core.stages.significance import count_p_values, largest_significant
 from persuasion_core.stages.summarise import categories_table, curves_table
 
@@ -57,10 +59,11 @@ _CATEGORY_ROWS = pa.schema([WHOLE, *CATEGORIES.schema])
 
 
 class Computed(NamedTuple):
-    """The tables that wait to be written, by name, and the frame of SCORED behind them."""
+    """The tables that wait to be written, by name, and the frames of SEQUENCES and SCORED behind them."""
 
     findings: Findings
     outputs: dict[str, Output]
+    sequences: DataFrame
     scored: DataFrame
     buckets: int
 
@@ -82,7 +85,8 @@ def compute(
         sequences = keep(each(ratings, partial(order, rules=rules), SEQUENCES))
         totals = _total(cluster, sequences.select(*COUNTED), partial(count, settings=settings), COUNTS)
         guard(counts := account_for(rules.reading, totals))
-        context = Context.of(totals, settings, scale, cluster.cores)
+        activity = _total(cluster, sequences.select(*DATED), count_days, ACTIVITY)
+        context = Context.of(totals, activity, settings, scale, cluster.cores)
 
     with clock.stage("fitting"):
         sample = keep(each(sequences.select(*DRAWN_FROM), partial(draw, context=context), SAMPLE))
@@ -104,13 +108,16 @@ def compute(
         standings = each(scored.select(*RANKED), partial(count_standings, context=context), STANDINGS)
         ranked = regroup(buckets, scored=scored, ranks=each(regroup(context.groups, standings), rank, RANKS))
         outputs = {
-            "sequences": Output(sequences.select(*PUBLISHED), partial(sequences_table, scale=scale)),
+            "sequences": Output(sequences.select(*PUBLISHED), partial(sequences_table, context=context)),
+            "incidents": Output(sequences.select(*PUBLISHED), partial(incidents_table, context=context)),
             "items": Output(ranked, partial(items_table, cut_off=cut_off, scale=scale)),
             "categories": Output(summaries, partial(categories_table, context=context)),
             "curves": Output(summaries, partial(curves_table, context=context)),
         }
-        findings = Findings(scale, counts, notes_on(rules.reading, totals), _gathered(outputs["categories"]))
-    return Computed(findings, outputs, scored, buckets)
+        findings = Findings(
+            scale, counts, notes_on(rules.reading, totals, context), _gathered(outputs["categories"])
+        )
+    return Computed(findings, outputs, sequences, scored, buckets)
 
 
 def write_tables(cluster: Cluster, run: Run) -> Written:

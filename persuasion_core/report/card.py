@@ -1,6 +1,7 @@
 """One item's results, as values for programs and as lines for a terminal."""
 
 import math
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def item_card(lake: Lake, query: str) -> dict[str, Any]:
     ratings, _ = lookup.history(lake, item["item_id"])
     return {
         **{name: None if value in (math.inf, -math.inf) else value for name, value in item.items()},
-        **{name: item[name].isoformat() for name in ("first_time", "last_time")},
+        **{name: value.isoformat() for name, value in item.items() if isinstance(value, datetime)},
         "items_in_category": category["n_items"],
         "verdict": category["verdict"],
         "verdict_sentence": category["verdict_sentence"],
@@ -57,16 +58,35 @@ def score_rows(card: dict[str, Any]) -> list[tuple[str, str, str]]:
         ("Plain mean", f"{card['extrinsic_score']:.2f}", ""),
         ("Intrinsic score", f"{card['intrinsic_score']:.2f}", interval("intrinsic")),
         ("Gap", f"{card['score_gap']:+z.2f}", "plain mean minus intrinsic score"),
-        *((f"  {label.lower()}", f"{card[part]:+z.2f}", "") for part, label in words.GAP_PARTS.items()),
+        *(
+            (f"  {label.lower()}", f"{card[part]:+z.2f}", "")
+            for part, label in words.GAP_PARTS.items()
+            if card[part] is not None
+        ),
         ("Bayesian average", f"{card['bayes_score']:.2f}", ""),
         ("Ranking score", f"{card['ranking_score']:.2f}", rank),
-        ("Forecast", f"{card['forecast_score']:.2f}", "mean of the next 100 ratings"),
+        *_present_rows(card),
+        ("Forecast", f"{card['forecast_score']:.2f}", "mean of the next 50 ratings"),
         (
             "γ, corrected",
             f"{card['gamma_shrunk']:.2f}",
             gamma or f"raw {card['gamma']:.2f}, {interval('gamma')}",
         ),
     ]
+
+
+def _present_rows(card: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """What a run knows of the item's present, if it is recent enough to."""
+    rows = []
+    if card["ranking_low"] is not None:
+        rows.append(("", "", f"95% interval {card['ranking_low']:.2f} to {card['ranking_high']:.2f}"))
+    if card["changed_since"]:
+        rows.append(("", "", f"clearly {card['quality_change']} since {card['changed_since'][:10]}"))
+    if card["n_set_aside"]:
+        rows.append(
+            ("Set aside", f"{card['n_set_aside']:,}", "ratings in incidents: unusual, not proven false")
+        )
+    return rows
 
 
 def sparkline(card: dict[str, Any], scale: Scale) -> str:

@@ -24,7 +24,7 @@ from persuasion_core.report.figures import (
 )
 from persuasion_core.report.specs import BLUE, GREEN, GREY, ORANGE, axis, bars, colours, lines
 from persuasion_core.report.stretches import stretch_means
-from persuasion_core.report.words import GAP_PARTS
+from persuasion_core.report.words import CATEGORY_GAP_PARTS
 
 HISTORY_READING = (
     "Dots are the means of stretches of ratings. Orange is the score that visitors saw; "
@@ -51,9 +51,9 @@ gap_parts = Figure(
     lines(
         axis("Size of the part, either way", zero=True),
         axis("Share of items with more", "~%", domain=[0, 1]),
-        colours(list(GAP_PARTS.values()), (GREY, GREEN, ORANGE)),
+        colours(list(CATEGORY_GAP_PARTS.values()), (GREY, GREEN, ORANGE)),
     ),
-    gap_part_rows(GAP_PARTS),
+    gap_part_rows(CATEGORY_GAP_PARTS),
 )
 theta = Figure(
     "What each past rating invites (θ)",

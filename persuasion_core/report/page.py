@@ -45,7 +45,7 @@ def render(lake: Lake) -> bytes:
         "headline": words.headline(categories),
         "cards": summaries[:_CARDS],
         "largest_part": max(0.1 * commit.scale.step, *(max(row["parts"]) for row in summaries[:_CARDS])),
-        "part_names": list(words.GAP_PARTS.values()),
+        "part_names": list(words.CATEGORY_GAP_PARTS.values()),
         "unit": words.unit(commit.scale),
         "figures": FIGURES,
         "n_changes": n_changes,
@@ -71,7 +71,7 @@ def _summary(row: dict[str, Any], scale: Scale) -> dict[str, Any]:
         "gap_sentence": words.gap_sentence(row, scale),
         "cause_sentence": words.cause_sentence(row),
         "cascade_sentence": words.cascade_sentence(row),
-        "parts": [round(row[f"typical_{part}"], 3) for part in words.GAP_PARTS],
+        "parts": [round(row[f"typical_{part}"], 3) for part in words.CATEGORY_GAP_PARTS],
     }
 
 

@@ -164,13 +164,13 @@ def backtest(category: str, shares: Sequence[float], errors: Mapping[str, Sequen
     base[base == 0] = np.nan
     return plot(
         [line(_words(method), used, error) for method, error in errors.items()],
-        x="History used, %",
+        x="Ratings known, %",
         y="Root mean square error",
-        title=f"Predicting each item's later mean: {category[:40]}",
-        note="Errors can rise on the right, where few ratings are left and their mean is noisy.",
+        title=f"Predicting each item's next ratings: {category[:40]}",
+        note="All histories are cut at one date, and the mean of up to 50 later ratings is predicted.",
     ) | plot(
         [line(_words(method), used, 1 - error / base) for method, error in errors.items()],
-        x="History used, %",
+        x="Ratings known, %",
         y="Share of the running mean's error saved",
         title="Against the running mean",
         note="Higher is better. Nothing is fitted on the ratings being predicted.",

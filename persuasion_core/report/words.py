@@ -14,10 +14,12 @@ VERDICTS = {
     "none": "No order effect",
     "too_little_data": "Too little data",
 }
-GAP_PARTS = {"gap_sampling": "Few ratings", "gap_trend": "Shared trend", "gap_herding": "Herding"}
+CATEGORY_GAP_PARTS = {"gap_sampling": "Few ratings", "gap_trend": "Shared trend", "gap_herding": "Herding"}
+GAP_PARTS = CATEGORY_GAP_PARTS | {"gap_incidents": "Incidents"}  # which a typical item never has
 _CAUSES = {
     "gap_sampling": "so few ratings are partly luck",
     "gap_herding": "its early ratings steered later ones",
+    "gap_incidents": "of a rush of unusual ratings, which are set aside",
 }
 _CATEGORY_CAUSES = {
     "gap_sampling": "the luck of having few ratings",
@@ -91,7 +93,7 @@ def item_sentence(item: Row, category: Row, scale: Scale) -> str:
         size = f"{abs(gap):.2f} {unit(scale)} {'above' if gap > 0 else 'below'} its own quality"
         if item["intrinsic_low"] <= item["extrinsic_score"] <= item["intrinsic_high"]:
             score = f"Its plain mean is {size}, which is within the margin of error."
-        elif (largest := max(GAP_PARTS, key=lambda part: item[part] * gap)) == "gap_trend":
+        elif (largest := max(GAP_PARTS, key=lambda part: (item[part] or 0) * gap)) == "gap_trend":
             # A shift that all items share makes none of them overrated, and its cause is unknown.
             side = "below" if gap > 0 else "above"
             score = (

@@ -1,4 +1,4 @@
-"""What every stage after the ordering knows: the settings, the scale and the list of categories."""
+"""What every stage after the ordering knows: the settings, the scale, the calendar and the categories."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
+from persuasion_core.incidents.calendar import Calendar
 from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
 
@@ -23,13 +24,14 @@ class Context:
 
     settings: Settings
     scale: Scale
+    calendar: Calendar
     categories: pa.Array  # in order
     offered: NDArray[np.int64]  # the ratings that each could give to a sample
     group: NDArray[np.int32]
 
     @classmethod
-    def of(cls, counts: pa.Table, settings: Settings, scale: Scale, cores: int) -> Self:
-        """From the run's COUNTS. The groups get about equal work."""
+    def of(cls, counts: pa.Table, activity: pa.Table, settings: Settings, scale: Scale, cores: int) -> Self:
+        """From the run's COUNTS and ACTIVITY. The groups get about equal work."""
         counts = counts.filter(pc.field("items") > 0).sort_by("category")
         if len(counts) > MAX_CATEGORIES:
             raise InputError(
@@ -40,7 +42,10 @@ class Context:
         work = np.minimum(offered, settings.sample.ratings) + _LEAST_WORK
         groups = max(2 * cores, work.sum() // _GROUP_RATINGS)
         _, group = np.unique((np.cumsum(work) - work // 2) * groups // work.sum(), return_inverse=True)
-        return cls(settings, scale, counts["category"].combine_chunks(), offered, group.astype(np.int32))
+        calendar = Calendar.of(*(activity.sort_by("day")[name].to_numpy() for name in ("day", "activity")))
+        return cls(
+            settings, scale, calendar, counts["category"].combine_chunks(), offered, group.astype(np.int32)
+        )
 
     @property
     def groups(self) -> int:

@@ -8,6 +8,7 @@ from persuasion_core.errors import InputError, PersuasionError
 from persuasion_core.ingest.review import Reading
 from persuasion_core.lake.commit import Counts
 from persuasion_core.settings import Settings
+from persuasion_core.stages.context import Context
 from persuasion_core.stages.frames import COUNTS, add_up, build
 from persuasion_core.stages.sample import window
 
@@ -41,7 +42,7 @@ def account_for(reading: Reading, counts: pa.Table) -> Counts:
     return found
 
 
-def notes_on(reading: Reading, counts: pa.Table) -> tuple[str, ...]:
+def notes_on(reading: Reading, counts: pa.Table, context: Context) -> tuple[str, ...]:
     """What a user should know about how the inputs were read and ordered."""
     disputed, metadata, described, items = _totals(counts, "disputed", "metadata", "described", "items")
     notes = list(reading.notes)
@@ -54,6 +55,11 @@ def notes_on(reading: Reading, counts: pa.Table) -> tuple[str, ...]:
         notes.append(
             f"The metadata describes only {described:,} of the {items:,} items. "
             "Check that it uses the same ids as the ratings."
+        )
+    if not context.calendar.dated:
+        notes.append(
+            "The times are not dates to the day, or span under two weeks. So no incident could be looked "
+            "for, and the scores have no defence against a rush of planted ratings."
         )
     return tuple(notes)
 

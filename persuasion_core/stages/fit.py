@@ -22,7 +22,7 @@ def fit_overall(drawn: pa.Table, context: Context) -> pa.Table:
     """OVERALL_SAMPLE to the one row of FITS that every category starts from and is shrunk toward."""
     # On matrices this small, BLAS threads only cost time, and make the last digits depend on their number.
     with threadpool_limits(1):
-        overall = _fit_models(as_sample(drawn, None, context), {}, context.settings)
+        overall = fit_models(as_sample(drawn, None, context), {}, context.settings)
     return pa.Table.from_pylist([{"group": 0, "index": 0, "fits": pickle.dumps(overall)}], FITS)
 
 
@@ -33,7 +33,7 @@ def fit(drawn: pa.Table, overall: Fit, context: Context) -> pa.Table:
     with threadpool_limits(1):
         for index, start, size in zip(indices.tolist(), starts, sizes, strict=True):
             sample = as_sample(drawn.slice(start, size), index, context)
-            own = overall if len(context.categories) == 1 else _fit_models(sample, overall, settings)
+            own = overall if len(context.categories) == 1 else fit_models(sample, overall, settings)
             curves = [
                 steps_of(name).curves(own[name], sample, context.scale, settings.seed) for name in MODELS
             ]
@@ -48,7 +48,8 @@ def fits_in(rows: pa.Table) -> list[Fit]:
     return [pickle.loads(fit) for fit in rows.sort_by("index")["fits"].to_pylist()]
 
 
-def _fit_models(sample: Sample, overall: Fit, settings: Settings) -> Fit:
+def fit_models(sample: Sample, overall: Fit, settings: Settings) -> Fit:
+    """Every model's fit to one sample."""
     return {
         name: steps_of(name).fit(sample, overall.get(name), getattr(settings, name), settings.seed)
         for name in MODELS

@@ -62,6 +62,8 @@ COUNTS = pa.schema(
         *_counts("items", "kept", "offered", "repeats", "later", "disputed", "metadata", "described"),
     ]
 )
+# One row a day: how busy the site was.
+ACTIVITY = pa.schema([WHOLE, *_counts("day", "activity")])
 # One row an item that was drawn for its category's fit.
 SAMPLE = pa.schema([GROUP, INDEX, ("hash", pa.uint64()), *HISTORY])
 OVERALL_SAMPLE = SAMPLE.set(0, WHOLE)

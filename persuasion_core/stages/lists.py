@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.histories import Histories, Ratings, offsets_of
+from persuasion_core.stages.context import Context
 from persuasion_core.stages.frames import HISTORY
 
 
@@ -23,8 +24,12 @@ def as_column(values: NDArray[Any]) -> pa.Array:
     return ragged(values.ravel(), np.arange(len(values) + 1) * values.shape[1])
 
 
-def ratings_of(items: pa.Table, n_levels: int) -> Ratings:
-    """The list columns of HISTORY, as the models take them."""
+def ratings_of(items: pa.Table, context: Context) -> Ratings:
+    """The list columns of HISTORY, as the models take them. Reviewers may have been left out."""
     lengths = pc.list_value_length(items["levels"]).to_numpy()
-    levels, times, reviewers = (pc.list_flatten(items[name]).to_numpy() for name in HISTORY.names)
-    return Ratings(Histories(levels, offsets_of(lengths), n_levels), times, reviewers)
+    flat = {
+        name: pc.list_flatten(items[name]).to_numpy() for name in HISTORY.names if name in items.column_names
+    }
+    histories = Histories(flat["levels"], offsets_of(lengths), context.scale.levels)
+    reviewers = flat["reviewers"] if "reviewers" in flat else np.zeros(len(flat["times"]), np.uint64)
+    return Ratings(histories, flat["times"], reviewers, context.calendar.dated)

@@ -10,15 +10,11 @@ from persuasion_core.ingest.ordering import order_ratings
 from persuasion_core.ingest.repeats import Repeats, find_repeats
 from persuasion_core.ingest.review import settle
 from persuasion_core.ingest.rows import METADATA, WEAK_CATEGORY, review_keys
-from persuasion_core.lake import tables
-from persuasion_core.scale import Scale
 from persuasion_core.stages import labels
 from persuasion_core.stages.buckets import item_hashes
 from persuasion_core.stages.frames import RATINGS, SEQUENCES, build
 from persuasion_core.stages.lists import ragged
 from persuasion_core.stages.rules import Rules
-
-PUBLISHED = ("bucket", "item_id", "category", "n_ratings", "levels", "times")
 
 
 def order(ratings: pa.Table, rules: Rules) -> pa.Table:
@@ -61,18 +57,6 @@ def rated(sequences: pa.Table) -> pa.Table:
     """The items that have a rating."""
     has_any = sequences["n_ratings"].to_numpy() > 0
     return sequences if has_any.all() else sequences.filter(has_any)
-
-
-def sequences_table(sequences: pa.Table, scale: Scale) -> pa.Table:
-    """The columns PUBLISHED of SEQUENCES, to the rows of the table `sequences`."""
-    items = rated(sequences).combine_chunks()
-    offsets = offsets_of(items["n_ratings"].to_numpy())
-    levels, times = (pc.list_flatten(items[name]).to_numpy() for name in ("levels", "times"))
-    lists = {
-        "ratings": ragged(scale.values.astype(np.float32)[levels], offsets),
-        "times": ragged(pa.array(times, tables.TIME), offsets),
-    }
-    return tables.SEQUENCES.build({"item_id": items["item_id"], "category": items["category"]} | lists)
 
 
 def _in_use(ratings: pa.Table, rules: Rules) -> pa.Table:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.histories import Sample
@@ -10,8 +9,9 @@ from persuasion_core.ingest.ordering import mix
 from persuasion_core.settings import Settings
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.frames import HISTORY, SAMPLE, WHOLE, build
-from persuasion_core.stages.lists import ratings_of
+from persuasion_core.stages.lists import ragged, ratings_of
 from persuasion_core.stages.order import rated
+from persuasion_core.stages.set_aside import set_aside
 
 DRAWN_FROM = ("bucket", "category", "n_ratings", "hash", *HISTORY.names)
 # As a category grows its sample sheds items. They fade out while their draw is this close to the share.
@@ -29,14 +29,18 @@ def draws(hashes: NDArray[np.uint64], seed: int) -> NDArray[np.float64]:
 
 
 def draw(sequences: pa.Table, context: Context) -> pa.Table:
-    """The columns DRAWN_FROM of SEQUENCES, to SAMPLE: each category's own, with each item's first ratings."""
+    """The columns DRAWN_FROM of SEQUENCES, to SAMPLE: each drawn item's first ratings that count."""
     items, most = rated(sequences), window(context.settings)
     index = context.index_of(items)
     drawn = _presence(items, index, context) > 0
     items, index = items.filter(drawn), index[drawn]
-    lists = {name: items[name] for name in HISTORY.names}
-    if items["n_ratings"].to_numpy().max(initial=0) > most:
-        lists = {name: pc.list_slice(values, 0, most) for name, values in lists.items()}
+    ratings, _, aside = set_aside(items, context)
+    kept = ratings.only(~aside)
+    kept = kept.only(kept.histories.positions() < most)
+    values = kept.histories.levels, kept.times, kept.reviewers
+    lists = {
+        name: ragged(flat, kept.histories.offsets) for name, flat in zip(HISTORY.names, values, strict=True)
+    }
     return build(SAMPLE, {"group": context.group[index], "index": index, "hash": items["hash"]} | lists)
 
 
@@ -49,7 +53,7 @@ def draw_overall(sample: pa.Table, context: Context) -> pa.Table:
 def as_sample(rows: pa.Table, index: int | None, context: Context) -> Sample:
     """The sample of the category `index`, or of all, in an order that does not depend on the buckets."""
     rows = rows.sort_by("hash")
-    return Sample(**vars(ratings_of(rows, context.scale.levels)), presence=_presence(rows, index, context))
+    return Sample(**vars(ratings_of(rows, context)), presence=_presence(rows, index, context))
 
 
 def _presence(

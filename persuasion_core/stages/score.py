@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from persuasion_core.histories import Ratings
 from persuasion_core.lake.tables import ITEMS
 from persuasion_core.models import MODELS, steps_of
+from persuasion_core.settings import Settings
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.fit import Fit
 from persuasion_core.stages.frames import HISTORY, SCORED, build
-from persuasion_core.stages.lists import as_column, ratings_of
+from persuasion_core.stages.lists import as_column
 from persuasion_core.stages.order import rated
 from persuasion_core.stages.ranks import rounded_score
+from persuasion_core.stages.set_aside import set_aside
 from persuasion_core.stages.significance import rounded_p_value
 
 _PASSED_ON = ("bucket", "item_id", "category", "title", "n_ratings")
@@ -25,11 +29,16 @@ def score(sequences: pa.Table, fits: Sequence[Fit], context: Context) -> pa.Tabl
     items = rated(sequences)
     if not len(items):
         return SCORED.empty_table()
-    ratings, index = ratings_of(items, context.scale.levels), context.index_of(items)
-    values: dict[str, NDArray[Any]] = {}
-    for name in MODELS:
-        own_fits, own_settings = [fit[name] for fit in fits], getattr(context.settings, name)
-        values |= steps_of(name).score(ratings, index, own_fits, own_settings)
+    (ratings, _, aside), index = set_aside(items, context), context.index_of(items)
+    kept = ratings.only(~aside)
+    values = score_models(kept, index, fits, context.settings)
+    # The plain mean is that of every rating, so the gap gains a part.
+    plain, counted = (part.histories.totals() / part.histories.lengths for part in (ratings, kept))
+    values |= {
+        "n_set_aside": ratings.histories.lengths - kept.histories.lengths,
+        "gap_incidents": plain - counted,
+    }
+    values |= {"extrinsic_score": plain, "score_gap": plain - values["intrinsic_score"]}
     # Ranks and the false discovery rate are found from counts of rounded values, which stay few.
     values["ranking_score"] = rounded_score(values["ranking_score"])
     values["gamma_p_value"] = rounded_p_value(values["gamma_p_value"])
@@ -39,3 +48,15 @@ def score(sequences: pa.Table, fits: Sequence[Fit], context: Context) -> pa.Tabl
     columns = {name: as_column(column) for name, column in values.items()}
     columns |= {c.name: pa.array(c.labels).take(columns[c.name]) for c in ITEMS.columns if c.labels}
     return build(SCORED, columns | {name: items[name] for name in _PASSED_ON})
+
+
+def score_models(
+    ratings: Ratings, index: NDArray[np.int64], fits: Sequence[Fit], settings: Settings
+) -> dict[str, NDArray[Any]]:
+    """Every model's columns, in levels. Item j is in the category `index[j]`."""
+    values: dict[str, NDArray[Any]] = {}
+    for name in MODELS:
+        values |= steps_of(name).score(
+            ratings, index, [fit[name] for fit in fits], getattr(settings, name), values
+        )
+    return values

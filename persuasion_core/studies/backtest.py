@@ -1,97 +1,142 @@
-"""Wang's (2014) Figure 2 on a lake: how well each item's later mean follows from the start of its history."""
+"""How well a lake's models would have forecast: fitted up to a date, against what followed."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from persuasion_core.cascade.forecast import predict_later_mean
 from persuasion_core.errors import InputError
-from persuasion_core.herding.backtest import MIN_RATINGS, backtest
-from persuasion_core.histories import Histories
+from persuasion_core.herding.paths import band_coverage
+from persuasion_core.herding.posterior import posterior
+from persuasion_core.histories import Histories, Ratings, Sample, offsets_of
+from persuasion_core.incidents.calendar import Calendar, activity_by_day
+from persuasion_core.incidents.find import find_incidents
 from persuasion_core.lake.lake import Lake
+from persuasion_core.present.model import HORIZON
 from persuasion_core.settings import Settings
 from persuasion_core.stages.buckets import item_hashes
+from persuasion_core.stages.fit import fit_models
 from persuasion_core.stages.sample import draws, window
+from persuasion_core.stages.score import score_models
 
-SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
-COVERAGE_SHARE = 0.5
+SHARES = (0.5, 0.7, 0.85)
+LEAST_LATER = 10  # ratings that must follow the cut
+METHODS = ("forecast_score", "recency_mean", "herding", "cascade", "running_mean", "bayesian_average")
 
 
 @dataclass(frozen=True)
 class Backtests:
-    """Root mean square errors on the input's scale, by method, for each share of the history used."""
+    """Root mean square errors on the input's scale, by method, for each cut."""
 
     category: str
     items: int
     ratings: int
-    shares: tuple[float, ...]
+    sampled: bool  # whether those are only a part of the category's
+    shares: tuple[float, ...]  # of the ratings, that came by each cut
+    dates: tuple[str, ...]
     errors: dict[str, list[float]]
-    band_coverage: float  # of the herding model's 90% bands, from half of the history
+    band_coverage: float  # of the forecasts' 90% bands, at the first cut
 
 
 def backtest_lake(lake: Lake, category: str | None = None, shares: Sequence[float] = SHARES) -> Backtests:
-    """Backtest a sample of one category, by default the largest, with the run's settings.
+    """Backtest one category, by default the largest, with the run's settings.
 
-    Every parameter and prior is fitted again on the ratings before each cut, and on no others.
+    Incidents are sought, and every model is fitted, on the ratings up to each cut and on no others.
     """
+    if not shares or not all(0 < share < 1 for share in shares):
+        raise InputError(f"Each share of the ratings to fit on must be between 0 and 1; found {shares}.")
     settings, step = Settings.of(lake.commit.settings), lake.commit.scale.step
-    names = (
-        lake.arrow("categories", ["category", "n_ratings"])
-        .sort_by([("n_ratings", "descending")])["category"]
-        .to_pylist()
-    )
-    if category is not None and category not in names:
-        raise InputError(
-            f"There is no category {category!r}. The largest are {', '.join(map(repr, names[:10]))}."
-        )
-    category = category or names[0]
-    sample = _sample(lake, category, settings)
-
-    def errors_at(share: float) -> dict[str, float]:
-        result = backtest(sample, share, settings.herding)
-        cascade = predict_later_mean(result.prefixes, result.later.lengths, settings.cascade)
-        errors = {
-            name: step * result.rmse(predicted)
-            for name, predicted in (result.predictions | {"cascade": cascade}).items()
-        }
-        return errors | (
-            {"coverage": result.band_coverage(seed=settings.seed)} if share == COVERAGE_SHARE else {}
-        )
-
-    wanted = list(dict.fromkeys([COVERAGE_SHARE, *shares]))  # the slowest first
+    rows = lake.arrow("categories", ["category", "n_ratings"]).sort_by([("n_ratings", "descending")])
+    sizes = dict(zip(*rows.to_pydict().values(), strict=True))
+    if category is not None and category not in sizes:
+        largest = ", ".join(map(repr, list(sizes)[:10]))
+        raise InputError(f"There is no category {category!r}. The largest are {largest}.")
+    category = category or next(iter(sizes))
+    ratings = _sample(lake, category, settings)
+    cuts = np.quantile(ratings.times, shares, method="lower")
     with threadpool_limits(1), ThreadPoolExecutor(pa.cpu_count()) as pool:
-        found = dict(zip(wanted, pool.map(errors_at, wanted), strict=True))
-    methods = ("herding", "cascade", "running_mean", "bayesian_average")
-    errors = {name: [found[share][name] for share in shares] for name in methods}
+        found = list(pool.map(lambda cut: _errors(ratings, cut, settings, cut == cuts[0]), cuts))
     return Backtests(
-        category, len(sample), len(sample.levels), tuple(shares), errors, found[COVERAGE_SHARE]["coverage"]
+        category=category,
+        items=len(ratings.histories),
+        ratings=len(ratings.times),
+        sampled=len(ratings.times) < sizes[category],
+        shares=tuple(shares),
+        dates=tuple(np.datetime_as_string(cuts.astype("datetime64[us]"), "D").tolist()),
+        errors={name: [step * errors[name] for errors in found] for name in METHODS},
+        band_coverage=found[0]["coverage"],
     )
 
 
-def _sample(lake: Lake, category: str, settings: Settings) -> Histories:
+def recency_mean(histories: Histories) -> NDArray[np.float64]:
+    """The simple peer: weights halve every 50 ratings, plus five ratings at the mean of the items' means."""
+    newer = np.repeat(histories.offsets[1:] - 1, histories.lengths) - np.arange(len(histories.levels))
+    counts = histories.counts(0.5 ** (newer / 50))
+    usual = np.mean(histories.totals() / histories.lengths)
+    return np.asarray((counts @ np.arange(1, histories.n_levels + 1) + 5 * usual) / (counts.sum(axis=1) + 5))
+
+
+def _errors(ratings: Ratings, cut: int, settings: Settings, with_bands: bool) -> dict[str, float]:
+    """Each method's error, in levels, on the mean of an item's next HORIZON ratings."""
+    histories, early = ratings.histories, ratings.times <= cut
+    before = np.add.reduceat(early, histories.offsets[:-1], dtype=np.int64)
+    judged = (before > 0) & (histories.lengths - before >= LEAST_LATER)
+    if not judged.any():
+        raise InputError(
+            f"A backtest needs items with a rating up to {np.datetime64(int(cut), 'us').astype('M8[D]')}, "
+            f"and {LEAST_LATER} ratings or more after it. This category has none."
+        )
+    later = histories.select(judged, before[judged], before[judged] + HORIZON)
+    known, judged = ratings.only(early), judged[before > 0]
+
+    calendar = Calendar.of(*activity_by_day(known.times, known.histories.offsets))
+    aside = find_incidents(known, calendar, settings.incidents).set_aside(len(known.times))
+    kept = replace(known.only(~aside), dated=calendar.dated)
+    fit = fit_models(Sample(**vars(kept), presence=np.ones(len(judged))), {}, settings)
+    scores = score_models(kept, np.zeros(len(judged), np.int64), [fit], settings)
+
+    prefixes = kept.histories.select(judged)
+    predictions = {
+        "forecast_score": scores["forecast_score"][judged],
+        "recency_mean": recency_mean(known.histories)[judged],
+        "herding": posterior(prefixes, [fit["herding"]], horizon=later.lengths).future,
+        "cascade": predict_later_mean(prefixes, later.lengths, settings.cascade, fit["cascade"]),
+        "running_mean": (known.histories.totals() / known.histories.lengths)[judged],
+        "bayesian_average": scores["bayes_score"][judged],
+    }
+    actual = later.totals() / later.lengths
+    errors = {name: float(np.sqrt(np.mean((guess - actual) ** 2))) for name, guess in predictions.items()}
+    if with_bands:
+        errors["coverage"] = band_coverage(
+            prefixes, later, fit["herding"], predictions["forecast_score"], settings.seed
+        )
+    return errors
+
+
+def _sample(lake: Lake, category: str, settings: Settings) -> Ratings:
     """The files are buckets of a hash, so the first few already hold a random sample."""
-    # Half of a run's sample, because it is fitted five times while the user waits.
+    # Half of a run's sample, because it is fitted several times while the user waits.
     scale, parts, size, most = lake.commit.scale, [], 0, settings.sample.ratings // 2
-    wanted = (pc.field("category") == category) & (pc.list_value_length(pc.field("ratings")) >= MIN_RATINGS)
     for file in lake.dataset("sequences").get_fragments():
-        parts.append(file.to_table(columns=["item_id", "ratings"], filter=wanted))
+        parts.append(
+            file.to_table(columns=["item_id", "ratings", "times"], filter=pc.field("category") == category)
+        )
         size += np.minimum(pc.list_value_length(parts[-1]["ratings"]).to_numpy(), window(settings)).sum()
         if size >= most:
             break
-    if not size:
-        raise InputError(
-            f"A backtest needs items with {MIN_RATINGS} ratings or more, and {category!r} has none."
-        )
     rows = pa.concat_tables(parts)
-    lists = rows["ratings"].combine_chunks()
-    histories = Histories(
-        scale.to_levels(lists.flatten().to_numpy()) - 1, lists.offsets.to_numpy(), scale.levels
+    rows = rows.take(np.argsort(draws(item_hashes(rows["item_id"]), settings.seed)))
+    lengths = np.minimum(pc.list_value_length(rows["ratings"]).to_numpy(), window(settings))
+    lengths = lengths[np.cumsum(lengths) <= most]
+    values, times = (
+        pc.list_flatten(pc.list_slice(rows[name][: len(lengths)], 0, window(settings)))
+        for name in ("ratings", "times")
     )
-    order = np.argsort(draws(item_hashes(rows["item_id"]), settings.seed))
-    within = np.cumsum(np.minimum(histories.lengths[order], window(settings))) <= most
-    return histories.select(order[within], stop=window(settings))
+    histories = Histories(scale.to_levels(values.to_numpy()) - 1, offsets_of(lengths), scale.levels)
+    return Ratings(histories, times.cast(pa.int64()).to_numpy(), np.zeros(len(times), np.uint64), dated=True)

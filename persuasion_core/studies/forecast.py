@@ -12,6 +12,7 @@ from persuasion_core.herding.model import HerdingModel
 from persuasion_core.lake.lake import Lake
 from persuasion_core.lake.lookup import find_item, history
 from persuasion_core.scale import Scale
+from persuasion_core.studies.injection import Injection, injection
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,16 @@ class ItemForecast:
     item: dict[str, Any]
     model: HerdingModel
     forecast: Forecast
+    injection: Injection | None = None
 
 
 def forecast_item(
-    lake: Lake, item: str, horizon: int = 200, inject: tuple[int, float] | None = None
+    lake: Lake, item: str, horizon: int = 200, inject: tuple[int, float] | None = None, days: int = 1
 ) -> ItemForecast:
-    """The next ratings of the item with this id or title. `inject=(50, 5)` asks what fifty 5s would do."""
+    """The next ratings of the item with this id or title. `inject=(50, 5)` asks what fifty 5s would do.
+
+    Those would be planted over so many `days`.
+    """
     scale = lake.commit.scale
     if inject and not np.isclose(scale.values, inject[1]).any():
         raise InputError(f"{inject[1]:g} is not a rating in this lake, whose scale is {scale}.")
@@ -35,8 +40,10 @@ def forecast_item(
     model = HerdingModel.from_json(stored["herding_model"][0].as_py())
     ratings = scale.to_levels(history(lake, row["item_id"])[0])
     injected = (inject[0], int(scale.to_levels(inject[1]))) if inject else None
-    found = forecast(ratings, model, horizon, injected, lake.commit.settings["seed"])
-    return ItemForecast(row, model, _on_scale(found, scale))
+    expected = 1 + (row["forecast_score"] - scale.low) / scale.step
+    found = forecast(ratings, model, horizon, injected, lake.commit.settings["seed"], expected)
+    planted = injection(lake, row, *inject, days) if inject else None
+    return ItemForecast(row, model, _on_scale(found, scale), planted)
 
 
 def _on_scale(found: Forecast, scale: Scale) -> Forecast:

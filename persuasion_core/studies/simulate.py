@@ -15,6 +15,7 @@ from persuasion_core.herding import simulate as herding
 from persuasion_core.herding.model import strength
 from persuasion_core.histories import Histories
 from persuasion_core.stages.lists import as_column
+from persuasion_core.studies.planting import Planted, plant
 
 DUMP = pa.schema(
     [
@@ -24,6 +25,9 @@ DUMP = pa.schema(
         ("timestamp", pa.int64()),
         ("category", pa.string()),
     ]
+)
+_PLANTED = pa.schema(
+    [("planted", pa.string()), *((f"planted_{name}", pa.int64()) for name in ("start", "end", "ratings"))]
 )
 _CHUNK_RATINGS = 2_000_000
 _FIRST_SECOND, _YEAR = 1_420_070_400, 365 * 86_400  # from 2015
@@ -43,6 +47,9 @@ class Segment:
     trend: float = 0.0
     gamma: float = 0.0
     alpha: tuple[float, ...] | None = None
+    bombs: int = 0
+    boosts: int = 0
+    changes: int = 0
 
     def __post_init__(self) -> None:
         if not 1 <= self.items <= self.ratings:
@@ -63,7 +70,17 @@ def simulate_dump(segments: Sequence[Segment], seed: int) -> Iterator[tuple[pa.T
             histories, truth = _draw(segment, lengths[numbers], random)
             ids = _names(f"{segment.name.lower()}-", numbers + 1)
             known = {"item_id": ids, "category": pa.repeat(segment.name, len(ids))}
-            yield _rows(histories, ids, segment.name, random), pa.table(known | truth)
+            times, planted = staggered_times(histories, random), []
+            wanted = {"bomb": segment.bombs, "boost": segment.boosts, "change": segment.changes}
+            if any(wanted.values()):
+                # Planting draws its own numbers, so the other ratings are those of a dump without it.
+                planted = (
+                    [] if numbers[0] else plant(histories, times, wanted, np.random.default_rng([seed, 1]))
+                )
+                truth = _with_planted(truth, planted, histories.lengths)
+            parts = [_rows(histories, times, ids, segment.name, random)]
+            parts += [_planted_rows(each, ids[each.item].as_py(), segment.name) for each in planted]
+            yield pa.concat_tables(parts), pa.table(known | truth)
 
 
 def _draw(
@@ -93,8 +110,10 @@ def staggered_times(histories: Histories, random: np.random.Generator) -> NDArra
     return (_FIRST_SECOND + random.integers(0, 4 * _YEAR, len(histories)))[item] + position * pause[item]
 
 
-def _rows(histories: Histories, ids: pa.Array, category: str, random: np.random.Generator) -> pa.Table:
-    item, time = np.repeat(np.arange(len(histories)), histories.lengths), staggered_times(histories, random)
+def _rows(
+    histories: Histories, time: NDArray[np.int64], ids: pa.Array, category: str, random: np.random.Generator
+) -> pa.Table:
+    item = np.repeat(np.arange(len(histories)), histories.lengths)
     order = random.permutation(len(item))
     columns = [
         ids.take(item[order]),
@@ -104,6 +123,41 @@ def _rows(histories: Histories, ids: pa.Array, category: str, random: np.random.
         pa.repeat(category, len(item)),
     ]
     return pa.table(columns, schema=DUMP)
+
+
+def _planted_rows(planted: Planted, item_id: str, category: str) -> pa.Table:
+    count = len(planted.times)
+    users = _names(f"new-{item_id}-", np.arange(count))
+    columns = [
+        pa.repeat(item_id, count),
+        users,
+        planted.levels + 1,
+        planted.times,
+        pa.repeat(category, count),
+    ]
+    return pa.table(columns, schema=DUMP)
+
+
+def _with_planted(
+    truth: dict[str, pa.Array], planted: list[Planted], lengths: NDArray[np.int64]
+) -> dict[str, pa.Array]:
+    """The truth with what was planted. Only a real change moves the true scores."""
+    rows: list[dict[str, object]] = [{}] * len(lengths)
+    scores = {
+        name: truth[name].to_numpy().copy() for name in ("true_score", "present_score") if name in truth
+    }
+    for kind, item, levels, times in planted:
+        rows[item] = dict(zip(_PLANTED.names, (kind, times[0], times[-1], len(times)), strict=True))
+        if kind == "change":
+            share = len(levels) / (len(levels) + lengths[item])
+            for name, values in scores.items():
+                values[item] += (share if name == "true_score" else 1) * (levels.mean() + 1 - values[item])
+    table = pa.Table.from_pylist(rows, _PLANTED)
+    return (
+        truth
+        | {name: pa.array(values) for name, values in scores.items()}
+        | dict(zip(table.column_names, table.columns, strict=True))
+    )
 
 
 def _names(prefix: str, numbers: NDArray[np.int64]) -> pa.Array:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from persuasion_core import Lake
+from benchmarks import forecasts
+from persuasion_core import Lake, analyze
 from persuasion_core.studies.backtest import backtest_lake
 from persuasion_core.studies.simulate import Segment, simulate_dump
 from tests.shop import run, saved, shop
@@ -23,7 +24,7 @@ def lake(tmp_path_factory):
 
 def test_a_forecast_agrees_with_the_nightly_score_and_splits_the_lift(cli, lake):
     row = Lake(lake).read("items").set_index("item_id").loc["herd-1"]
-    found = json.loads(cli("forecast", lake, "herd-1", "--inject", "50x0.5", "--horizon", 100, "--json").out)
+    found = json.loads(cli("forecast", lake, "herd-1", "--inject", "50x0.5", "--horizon", 50, "--json").out)
     assert found["average"]["mean"][0] == pytest.approx(row["extrinsic_score"])
     assert found["new_ratings"]["mean"][-1] == pytest.approx(row["forecast_score"], abs=0.04)
     what_if = found["what_if"]
@@ -54,12 +55,20 @@ def test_a_wrong_forecast_gets_a_message(cli, lake, arguments, message):
     assert message in result.err
 
 
-def test_the_backtest_measures_every_method(cli, lake):
+def test_the_backtest_measures_the_published_forecast(cli, lake):
     found = json.loads(cli("backtest", lake, "--json").out)
-    sequences = Lake(lake).read("sequences").query("category == 'Herd'")["ratings"]
-    misses = [r[: len(r) // 4].mean() - r[len(r) // 4 :].mean() for r in sequences if len(r) >= 20]
-    assert found["errors"]["running_mean"][1] == pytest.approx(np.sqrt(np.mean(np.square(misses))), rel=1e-5)
-    assert found["errors"]["herding"][1] < found["errors"]["running_mean"][1]
+    rows = Lake(lake).read("sequences").query("category == 'Herd'").explode(["ratings", "times"])
+    rows = (
+        rows.rename(columns={"ratings": "rating", "times": "time"}).drop(columns="set_aside").infer_objects()
+    )
+    is_known = rows["time"] <= rows["time"].quantile(0.7, interpolation="lower")
+    items = analyze(rows[is_known], {"scale": {"low": 0.5, "high": 2.5, "levels": 5}}).items.set_index(
+        "item_id"
+    )
+    items["recency"] = forecasts.recency_mean(rows[is_known])
+    ours, peer = (found["errors"][name][1] for name in ("forecast_score", "recency_mean"))
+    assert ours / peer == pytest.approx(forecasts.error_ratio(items, rows[~is_known]), abs=1e-3)
+    assert not found["sampled"]
     assert "Bayesian average" in cli("backtest", lake, "--category", "Calm").out
     assert "The largest are 'Herd', 'Calm'" in cli("backtest", lake, "--category", "x").err
 
@@ -77,6 +86,11 @@ def test_a_backtest_cannot_see_the_ratings_that_it_predicts(tmp_path):
     assert min(error for (error,) in errors.values()) > 3.8
 
 
+def test_a_backtest_says_when_it_samples(cli, tmp_path):
+    run(saved(shop(400), tmp_path / "a.csv"), tmp_path / "lake", {"sample.ratings": 4000})
+    assert "a sample of" in cli("backtest", tmp_path / "lake").out
+
+
 def test_a_backtest_of_short_items_is_refused(cli, tmp_path):
     run(saved(shop().groupby("item_id").head(5), tmp_path / "a.csv"), tmp_path / "lake")
-    assert "20 ratings or more" in cli("backtest", tmp_path / "lake").err
+    assert "10 ratings or more" in cli("backtest", tmp_path / "lake").err

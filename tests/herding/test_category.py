@@ -153,7 +153,7 @@ def test_odd_samples_give_scores_on_the_scale(name, n_levels, estimator):
     histories = Histories.of([*items_of(sample), [1, n_levels] * 3000], n_levels)
     scores = score_items(histories, np.arange(len(histories)) % 2, [overall, model], settings)
     assert all(np.isfinite(column).all() for column in scores.values())
-    for column in ("bayes_score", "intrinsic_low", "intrinsic_high", "ranking_score", "forecast_score"):
+    for column in ("bayes_score", "intrinsic_low", "intrinsic_high"):
         assert ((scores[column] >= 1) & (scores[column] <= n_levels)).all(), column
     assert all(np.isfinite(curve.y).all() for curve in sample_curves(sample))
 

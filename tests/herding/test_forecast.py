@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from persuasion_core.errors import InputError
-from persuasion_core.herding.backtest import backtest
 from persuasion_core.herding.forecast import NEGLIGIBLE_LIFT, forecast
+from persuasion_core.herding.paths import band_coverage
+from persuasion_core.herding.posterior import posterior
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.herding.simulate import world
 from persuasion_core.histories import Histories
-from tests.herding.fitting import SETTINGS, fitted, scores_of
+from tests.herding.fitting import fitted
 
 RATINGS = [3, 4, 2, 5, 3, 1, 4, 4, 3, 2] * 6
 
@@ -17,8 +18,10 @@ RATINGS = [3, 4, 2, 5, 3, 1, 4, 4, 3, 2] * 6
 @pytest.mark.parametrize("ratings", [RATINGS, [5], [1, 2, 1], [5] * 40 + [2] * 20])
 def test_the_paths_centre_on_the_forecast_score(ratings, herding_model, drift_model):
     for model in (herding_model, drift_model):
-        expected = scores_of(Histories.of([ratings]), model)["forecast_score"][0]
-        assert forecast(ratings, model, 100).new_ratings.mean[-1] == pytest.approx(expected, abs=0.1)
+        own = posterior(Histories.of([ratings]), [model], horizon=50).future[0]
+        assert forecast(ratings, model, 50).new_ratings.mean[-1] == pytest.approx(own, abs=0.1)
+        given = forecast(ratings, model, 50, expected=own - 0.2).new_ratings.mean[-1]
+        assert given == pytest.approx(own - 0.2, abs=0.1)
 
 
 def test_the_average_on_show_starts_at_the_plain_mean(drift_model):
@@ -90,26 +93,10 @@ def test_bad_requests_are_refused(change, message, drift_model):
         forecast(**{"ratings": RATINGS, "model": drift_model} | change)
 
 
-def test_a_backtest_never_sees_what_it_predicts():
-    sample = world("herding", 100, 300).histories
-    result = backtest(sample, 0.25, SETTINGS)
-    spoiled = [np.r_[result.prefixes.ratings(j), np.ones(n)] for j, n in enumerate(result.later.lengths)]
-    other = backtest(Histories.of(spoiled), 0.25, SETTINGS)
-    assert (other.actual == 1).all()
-    for name, predicted in result.predictions.items():
-        np.testing.assert_array_equal(predicted, other.predictions[name])
-
-
 @pytest.mark.parametrize("name", ["herding", "decline", "independent"])
-def test_a_backtest_beats_the_running_mean_with_honest_bands(name):
-    result = backtest(world(name, 100).histories, 0.25, SETTINGS)
-    error = {key: result.rmse(predicted) for key, predicted in result.predictions.items()}
-    assert error["herding"] < 0.96 * error["running_mean"]
-    assert 0.85 <= result.band_coverage() <= 0.95
-
-
-def test_a_backtest_needs_long_items_and_a_share():
-    with pytest.raises(InputError, match="the longest has 3"):
-        backtest(Histories.of([[1, 2, 3]]), 0.5, SETTINGS)
-    with pytest.raises(InputError, match="between 0 and 1"):
-        backtest(Histories.of([RATINGS]), 1, SETTINGS)
+def test_bands_are_honest(name):
+    histories = world(name, 100).histories
+    every, cut = np.arange(len(histories)), histories.lengths // 2
+    known, later = histories.select(every, stop=cut), histories.select(every, cut, cut + 50)
+    model = fitted(known)
+    assert 0.85 <= band_coverage(known, later, model, posterior(known, [model], horizon=50).future, 0) <= 0.95

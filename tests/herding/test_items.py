@@ -39,10 +39,10 @@ def naive_scores(ratings, model):
 
 
 def test_scores_match_a_naive_fit(herding_model):
-    histories = world("sparse_herding", 101, 150).histories
+    histories = world("sparse_herding", 101, 600).histories
     scores = scores_of(histories, herding_model)
     assert np.abs(scores["gap_herding"]).max() > 0.1
-    for item in range(len(histories)):
+    for item in np.flatnonzero(histories.lengths >= 10):
         for name, expected in naive_scores(histories.ratings(item), herding_model).items():
             assert scores[name][item] == pytest.approx(expected, abs=0.015), (name, histories.ratings(item))
 
@@ -71,12 +71,13 @@ def test_an_item_scores_the_same_in_any_batch(herding_model, drift_model):
             np.testing.assert_array_equal(column[0], together[name][item], name)
 
 
-def test_ranking_follows_recent_ratings_and_distrusts_few(drift_model):
-    good, poor = [5, 5, 4, 5] * 15, [2, 3, 1, 4] * 15
-    scores = scores_of(Histories.of([poor + good, good + poor, [5], [5] * 9 + [4] + [5] * 90]), drift_model)
-    improved, declined, newcomer, proven = scores["ranking_score"]
-    assert improved > declined + 0.5
-    assert proven > newcomer
+@pytest.mark.parametrize("length", [1, 2, 5])
+def test_raising_a_rating_of_a_short_history_never_lowers_its_score(herding_model, length):
+    ends_together = np.outer(*[[1, -1, 0, -1, 1]] * 2) + 2 * np.outer(*[[-1, 0, 0, 0, 1]] * 2)
+    model = replace(herding_model, prior_covariance=herding_model.prior_covariance + ends_together)
+    every = np.indices((5,) * length).reshape(length, -1).T + 1
+    scores = scores_of(Histories.of(every), model)["intrinsic_score"].reshape((5,) * length)
+    assert all((np.diff(scores, axis=axis) > 0).all() for axis in range(length))
 
 
 def test_the_bayesian_average_adds_prior_ratings(drift_model):

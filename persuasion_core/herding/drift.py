@@ -1,4 +1,4 @@
-"""How much an item's latest ratings say about its next ones, learned by predicting ratings held back."""
+"""How far items drift from their fit, learned by predicting ratings held back."""
 
 from dataclasses import replace
 
@@ -10,16 +10,11 @@ from persuasion_core.histories import Histories
 
 _CUTS = (0.5, 0.8)
 _MIN_RATINGS, _HORIZON = 10, 100
-_RECENCY_SD = 0.25
 _DRIFT_SD = 0.5  # a usual size of drift, in logits from the lowest level to the highest
 
 
-def fit_recency(sample: Histories, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
-    """Regress what a prefix's fit misses in the ratings after it on the prefix's recent residuals.
-
-    Weighting several half-lives, where one might be chosen, keeps scores from jumping between runs.
-    What is still missed, beyond sampling error, is the drift that forecasts must allow for.
-    """
+def fit_drift(sample: Histories, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
+    """What a prefix's fit misses in the ratings after it, beyond sampling error, widens forecasts' bands."""
     long_items = np.flatnonzero(sample.lengths >= _MIN_RATINGS)
     items = np.tile(long_items, len(_CUTS))
     cut = np.outer(_CUTS, sample.lengths[long_items]).ravel().astype(np.int64)
@@ -31,22 +26,17 @@ def fit_recency(sample: Histories, model: HerdingModel, parent: HerdingModel) ->
 
     unit = ((sample.n_levels - 1) / 4) ** 2
     weights = 1 / (unit * (1.5 / horizon + 1.5 / cut + 0.03) * len(_CUTS))
-    information = (
-        fit.recent.T @ (weights[:, None] * fit.recent) + np.eye(len(parent.recency)) / _RECENCY_SD**2
-    )
-    gradient = fit.recent.T @ (weights * (missed - fit.recent @ parent.recency))
-    recency = parent.recency + np.linalg.solve(information, gradient)
 
     # A slope s across the logits moves a score by s times the variance of a rating.
     spread = fit.spread * _room(fit.future, sample.n_levels) / _room(fit.intrinsic, sample.n_levels)
     noise = spread / horizon + fit.variance * (spread / np.maximum(fit.spread, 1e-9)) ** 2
-    surplus = weights**2 * ((missed - fit.recent @ recency) ** 2 - noise)
+    surplus = weights**2 * (missed**2 - noise)
     # Short histories barely show drift, so the estimate is weighed against the parent's by its own error.
     scale, doubt = weights**2 @ spread**2, (_DRIFT_SD / (sample.n_levels - 1)) ** 4
     error = surplus @ surplus + 2 * np.max(weights**2, initial=1.0)
     step = doubt * scale * (surplus.sum() - scale * parent.drift_variance) / (doubt * scale**2 + error)
     drift_variance = max(parent.drift_variance + float(step), 0.0)
-    return replace(model, recency=recency, drift_variance=drift_variance)
+    return replace(model, drift_variance=drift_variance)
 
 
 def _room(score: Floats, n_levels: int) -> Floats:

@@ -1,0 +1,55 @@
+"""Finding incidents, and marking the ratings that they set aside."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from persuasion_core.histories import DAY, Ratings
+from persuasion_core.incidents import scan
+from persuasion_core.incidents.calendar import Calendar
+from persuasion_core.incidents.settings import IncidentSettings
+
+
+class Incidents(NamedTuple):
+    """One entry an incident, by item and then by date. Means are in levels from 1."""
+
+    item: NDArray[np.int64]
+    first: NDArray[np.int64]  # the place of its first rating among all the ratings given
+    n_ratings: NDArray[np.int64]
+    status: NDArray[np.int64]  # an index into `columns.STATUSES`
+    n_expected: NDArray[np.float64]
+    mean_inside: NDArray[np.float64]
+    mean_outside: NDArray[np.float64]
+    evidence: NDArray[np.float64]
+
+    def set_aside(self, size: int) -> NDArray[np.bool_]:
+        """Whether each of the `size` ratings is set aside."""
+        marks, chosen = np.zeros(size, bool), self.status != scan.LASTING
+        for first, count in zip(self.first[chosen].tolist(), self.n_ratings[chosen].tolist(), strict=True):
+            marks[first : first + count] = True
+        return marks
+
+
+def find_incidents(ratings: Ratings, calendar: Calendar, settings: IncidentSettings) -> Incidents:
+    """Every item's incidents. Without real dates there are none."""
+    histories, found, first_day = ratings.histories, np.zeros((0, scan.WIDTH)), calendar.first
+    if settings.enabled and calendar.dated and len(histories):
+        lengths = histories.lengths
+        if ratings.times.min() // DAY < first_day or ratings.times.max() // DAY > calendar.last:
+            raise ValueError("The calendar does not span these ratings.")  # the kernel checks no bounds
+        room = np.minimum(lengths // scan.LEAST_INSIDE, scan.MOST_INCIDENTS).sum() + 1
+        found, table = np.zeros((room, scan.WIDTH)), np.zeros((5, lengths.max() + 1), np.int64)
+        count = scan.scan(
+            histories.levels, ratings.times, histories.offsets, histories.n_levels,
+            first_day, calendar.activity, table, np.zeros((2, histories.n_levels)), found,
+        )  # fmt: skip
+        found = found[:count][np.lexsort(found[:count, [scan.START, scan.ITEM]].T)]
+    item, start, status, size = found[:, [scan.ITEM, scan.START, scan.STATUS, scan.SIZE]].T.astype(np.int64)
+    begins, ends = histories.offsets[item], histories.offsets[item + 1]
+    places = zip(begins, ends, (start + first_day) * DAY, strict=True)
+    first = begins + np.array([np.searchsorted(ratings.times[a:b], time) for a, b, time in places], np.int64)
+    inside, outside = found[:, scan.INSIDE] + 1, found[:, scan.OUTSIDE] + 1
+    return Incidents(
+        item, first, size, status, found[:, scan.EXPECTED], inside, outside, found[:, scan.EVIDENCE]
+    )

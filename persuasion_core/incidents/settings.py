@@ -1,0 +1,13 @@
+"""What a user may say about incidents."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class IncidentSettings:
+    """`--set incidents.KEY=VALUE`."""
+
+    enabled: bool = field(
+        default=True,
+        metadata={"description": "Whether to look for incidents, and keep their ratings out of every fit."},
+    )

@@ -1,0 +1,88 @@
+"""Finding incidents, and keeping their ratings from the models.
+
+The search is quick, so each stage that needs its result repeats it. Keeping the result would mean writing
+every rating once more.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from persuasion_core.histories import Ratings, offsets_of
+from persuasion_core.incidents.calendar import activity_by_day
+from persuasion_core.incidents.columns import STATUSES
+from persuasion_core.incidents.find import Incidents, find_incidents
+from persuasion_core.lake import tables
+from persuasion_core.stages.context import Context
+from persuasion_core.stages.frames import ACTIVITY, build
+from persuasion_core.stages.lists import ragged, ratings_of
+from persuasion_core.stages.order import rated
+
+DATED = ("bucket", "n_ratings", "times")
+PUBLISHED = ("bucket", "item_id", "category", "n_ratings", "levels", "times")
+
+
+class Marked(NamedTuple):
+    """All of some items' ratings, their incidents, and whether each rating is set aside."""
+
+    ratings: Ratings
+    incidents: Incidents
+    aside: NDArray[np.bool_]
+
+
+def count_days(sequences: pa.Table) -> pa.Table:
+    """The columns DATED of SEQUENCES, to ACTIVITY."""
+    times = pc.list_flatten(sequences["times"]).to_numpy()
+    if not len(times):
+        return ACTIVITY.empty_table()
+    days, activity = activity_by_day(times, offsets_of(sequences["n_ratings"].to_numpy()))
+    return build(ACTIVITY, {"whole": 0, "day": days, "activity": activity})
+
+
+def set_aside(items: pa.Table, context: Context) -> Marked:
+    """Search the rated items of SEQUENCES."""
+    ratings = ratings_of(items, context)
+    incidents = find_incidents(ratings, context.calendar, context.settings.incidents)
+    return Marked(ratings, incidents, incidents.set_aside(len(ratings.times)))
+
+
+def sequences_table(sequences: pa.Table, context: Context) -> pa.Table:
+    """The columns PUBLISHED of SEQUENCES, to the rows of the table `sequences`."""
+    items = rated(sequences)
+    ratings, _, aside = set_aside(items, context)
+    values = {
+        "ratings": context.scale.values.astype(np.float32)[ratings.histories.levels],
+        "times": pa.array(ratings.times, tables.TIME),
+        "set_aside": aside,
+    }
+    lists = {name: ragged(column, ratings.histories.offsets) for name, column in values.items()}
+    return tables.SEQUENCES.build({"item_id": items["item_id"], "category": items["category"]} | lists)
+
+
+def incidents_table(sequences: pa.Table, context: Context) -> pa.Table:
+    """The columns PUBLISHED of SEQUENCES, to the rows of `incidents`."""
+    items, scale = rated(sequences), context.scale
+    ratings, found, _ = set_aside(items, context)
+    lengths, totals = ratings.histories.lengths[found.item], ratings.histories.totals()[found.item]
+    return tables.INCIDENTS.build(
+        {
+            "item_id": items["item_id"].take(found.item),
+            "category": items["category"].take(found.item),
+            "start": ratings.times[found.first],
+            "end": ratings.times[found.first + found.n_ratings - 1],
+            "direction": pa.array(["down", "up"]).take((found.mean_inside > found.mean_outside).astype(int)),
+            "status": pa.array(STATUSES).take(found.status),
+            "n_ratings": found.n_ratings,
+            "n_expected": found.n_expected,
+            "mean_inside": scale.from_levels(found.mean_inside),
+            "mean_outside": scale.from_levels(found.mean_outside),
+            "evidence": found.evidence,
+            "score_with": scale.from_levels(totals / lengths),
+            "score_without": scale.from_levels(
+                (totals - found.n_ratings * found.mean_inside) / (lengths - found.n_ratings)
+            ),
+        }
+    )
