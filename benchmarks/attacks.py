@@ -161,6 +161,30 @@ class Trial:
         )
 
 
+def limits(seed: int) -> Iterator[str]:
+    """What is not caught, as lines of a table: a slow drip, and a bomb from an item's first day."""
+    yield "| Attack | Ratings | Set aside | Fall of `ranking_score` | Of the plain mean |"
+    yield "|---|---|--:|--:|--:|"
+    for name in SETS:
+        trial = Trial(name, seed)
+        items, top = trial.items.loc[trial.top], trial.top
+        starts = {
+            "20 lowest ratings over an item's last 300 days": (items["last_time"] - 300 * DAY, 300),
+            "20 lowest ratings in an item's first 3 days": (items["first_time"], 3),
+        }
+        for attack, (start, days) in starts.items():
+            times = start.dt.tz_localize(None).to_numpy().repeat(20) + DAY * np.tile(
+                np.arange(20) * days // 20, 25
+            )
+            after = trial.after(_ratings(top.repeat(20), trial.values[0], times))[0].loc[top]
+            aside = (after["n_set_aside"] - items["n_set_aside"]).clip(0, 20).mean() / 20
+            falls = (
+                (items[score] - after[score]).median() / trial.range
+                for score in ("ranking_score", "extrinsic_score")
+            )
+            yield f"| {attack} | {name} | {aside:.0%} | " + " | ".join(f"{fall:.1%}" for fall in falls) + " |"
+
+
 def yelp_filter_row() -> Row:
     """Yelp's own filter is a label to test against, and never an input."""
     frame = yelp_with_filtered()

@@ -171,16 +171,16 @@ def kernels() -> Rows:
 
 
 def incidents() -> Rows:
-    found = detection.measure(SEED)
-    ratio, as_many = found["their_seconds"] / found["our_seconds"], found["our_found"] >= found["their_found"]
-    yield (
-        f"Incidents against ruptures, at {found['alarms']} false alarms",
-        f"{found['our_seconds']:.3f} s, {found['our_found']:.1%} found",
-        f"{found['their_seconds']:.2f} s, {found['their_found']:.1%} found",
-        f"{ratio:.0f}× as fast",
-        "≥ 50×",
-        _verdict(as_many and ratio >= 50),
-    )
+    alarms, found = detection.measure(SEED)
+    ours = found.pop("ours")
+    for name, other in found.items():
+        yield (
+            f"Incidents against ruptures' {name}, at {alarms} false alarms",
+            *(f"{each.seconds:.3f} s, {each.share:.1%} found" for each in (ours, other)),
+            f"{other.seconds / ours.seconds:.0f}× as fast",
+            "≥ 50×",
+            _verdict(ours.share >= other.share and other.seconds >= 50 * ours.seconds),
+        )
 
 
 def scaling() -> Rows:

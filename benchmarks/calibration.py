@@ -27,6 +27,7 @@ def main(seeds: list[int]) -> None:
         )
         cells = [*key, measured, f"{sum(row.holds for row in rows)} of {len(rows)}"]
         print("|", " | ".join(cell.replace("|", "\\|") for cell in cells), "|")
+    print("", *attacks.limits(seeds[0]), sep="\n")
     sys.exit(not all(row.holds for rows in figures.values() for row in rows))
 
 

@@ -18,8 +18,19 @@ def contrast(inside: NDArray[np.float64], outside: NDArray[np.float64]) -> float
     permutation test. Unlike a normal tail, it holds for five one-star ratings on an item that gets none.
     """
     ratio = inside.sum() * _divergence(inside, outside) + outside.sum() * _divergence(outside, inside)
-    size = 1 / (1 / inside.sum() + 1 / outside.sum())
-    return np.sqrt(2 * max(ratio, 0.0) / (1 + size / _MOST_RATINGS))
+    return _in_standard_errors(max(ratio, 0.0), inside.sum(), outside.sum())
+
+
+@subkernel
+def most_contrast(inside: float, outside: float) -> float:
+    """The contrast of so many ratings with so many others, if the two sets share no level."""
+    ratio = inside * np.log1p(outside / inside) + outside * np.log1p(inside / outside)
+    return _in_standard_errors(ratio, inside, outside)
+
+
+@subkernel
+def _in_standard_errors(ratio: float, inside: float, outside: float) -> float:
+    return np.sqrt(2 * ratio / (1 + inside * outside / (inside + outside) / _MOST_RATINGS))
 
 
 @subkernel

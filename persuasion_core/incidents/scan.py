@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from persuasion_core.histories import DAY
 from persuasion_core.incidents.calendar import MOST_PER_ITEM
-from persuasion_core.incidents.evidence import contrast
+from persuasion_core.incidents.evidence import contrast, most_contrast
 from persuasion_core.jit import kernel, subkernel
 
 Floats = NDArray[np.float64]
@@ -26,7 +26,8 @@ _LEAST_SHIFT = 0.1  # of the scale's range
 _LEAST_EVIDENCE = 4.05  # keeps false alarms under 0.5% of items when real ratings are shuffled
 _SCREEN = 3.0  # standard errors by the normal tail, below which the exact one is not worked out
 _LEAST_AFTER, _OPEN_DAYS = 20, 180  # so many ratings, or so many days, must follow to close an incident
-_LAUNCH_DAYS, _LAUNCH_GROWTH, _UNANIMOUS = 60, 2.0, 0.1
+_LAUNCH_DAYS, _LAUNCH_GROWTH = 60, 2.0
+_CROWD, _UNANIMOUS = 15, 0.1  # ratings, and how near an end of the scale their mean is
 
 
 @kernel
@@ -108,28 +109,29 @@ def _weigh(
     table: Integers, size: int, first: int, stop: int, n_levels: int,
     activity: Floats, counts: Floats, to_beat: float, best: Floats,
 ) -> float:  # fmt: skip
-    """The strength of the ratings from `first` up to `stop` as an incident, or 0. The best is described."""
+    """The strength of the ratings from `first` up to `stop` as an incident, or 0. The best is kept."""
     day, sums, n = table[_DAY], table[_SUM], stop - first
     before, after = max(first - _AROUND, 0), min(stop + _AROUND, size)
     inside, earlier = (sums[stop] - sums[first]) / n, (sums[first] - sums[before]) / (first - before)
     if abs(inside - earlier) < _LEAST_SHIFT * (n_levels - 1):
         return 0.0
-    expected = _expected(table, before, first, stop, after, activity)
-    if n < _RUSH * expected:
-        return 0.0
-
     status = OVER
     if after - stop < _LEAST_AFTER:
         status = OPEN if len(activity) - 2 - day[stop - 1] < _OPEN_DAYS else OVER
     elif ((sums[after] - sums[stop]) / (after - stop) - earlier) / (inside - earlier) > 0.5:
         status = LASTING
-    if _is_launch(day, first, size) and (
-        status == LASTING or _UNANIMOUS < inside / (n_levels - 1) < 1 - _UNANIMOUS
-    ):
+    end = after if status == OVER else stop  # later ratings show what is usual only if they went back to it
+    expected = _expected(table, before, first, stop, end, activity)
+    # A crowd that all gives one end of the scale is no launch audience, however young the item.
+    is_crowd = n >= _CROWD and not _UNANIMOUS < inside / (n_levels - 1) < 1 - _UNANIMOUS
+    if n < _RUSH * expected or (_is_launch(day, first, size) and (status == LASTING or not is_crowd)):
         return 0.0
 
+    # The strength is the sum of two log-likelihood ratios: of the number of ratings, and of their values.
+    rush = n * np.log(n / expected) - n + expected
+    if rush + most_contrast(n, end - before - n) ** 2 / 2 <= to_beat:
+        return 0.0
     counts[:] = 0
-    end = after if status == OVER else stop
     for row in range(before, end):
         counts[0 if first <= row < stop else 1, table[_LEVEL, row]] += 1
     outside = (sums[end] - sums[before] - n * inside) / (end - before - n)
@@ -138,8 +140,7 @@ def _weigh(
     needed = np.sqrt(_LEAST_EVIDENCE**2 + 2 * np.log(max(size / _AROUND, 1.0)))
     if evidence < needed or abs(inside - outside) < _LEAST_SHIFT * (n_levels - 1):
         return 0.0
-    # The log-likelihood ratios of the ratings and of their number.
-    strength = evidence**2 / 2 + n * np.log(n / expected) - n + expected
+    strength = rush + evidence**2 / 2
     if strength > to_beat:
         best[START], best[END], best[STATUS], best[SIZE] = day[first], day[stop - 1], status, n
         best[EXPECTED], best[INSIDE], best[OUTSIDE], best[EVIDENCE] = expected, inside, outside, evidence
@@ -152,7 +153,7 @@ def _expected(table: Integers, before: int, first: int, stop: int, after: int, a
     day, own = table[_DAY], table[_OWN_ACTIVITY]
     start, end = day[first], day[stop - 1] + 1
     rate = (first - before) / (start - day[before])
-    if after - stop >= _LEAST_AFTER:
+    if after - stop >= _LEAST_AFTER:  # after a launch the rate keeps falling
         rate = min(rate, max(rate / 2, np.sqrt(rate * (after - stop) / (day[after - 1] + 1 - end))))
     lately = max(start - _LONGEST_DAYS, 0)
     site_usual = (activity[start] - activity[lately]) / (start - lately)

@@ -41,9 +41,7 @@ def score_items(
     room = np.maximum(quality * (1 - quality), _LEAST_ROOM) / np.maximum(usual * (1 - usual), _LEAST_ROOM)
     margin = _Z_95 * np.sqrt(known.quality_variance * room)
 
-    trend = np.einsum(
-        "it,it->i", days.rows[last, day.TERMS :], table[category, at.TREND : at.NOISE]
-    )
+    trend = np.einsum("it,it->i", days.rows[last, day.TERMS :], table[category, at.TREND : at.NOISE])
     step, before = changes(days, table, category, forecast - trend)
     since = ratings.times[ratings.histories.offsets[:-1] + before].astype("datetime64[us]")
     return {

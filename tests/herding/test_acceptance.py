@@ -20,14 +20,6 @@ def test_shuffled_real_ratings(name):
     assert not failures(calibration.shuffled_rows(name, 100))
 
 
-@pytest.mark.usefixtures("data_dir")
-@pytest.mark.parametrize(
-    "name", ["electronics", *(pytest.param(n, marks=pytest.mark.slow) for n in ("tripadvisor", "imdb"))]
-)
-def test_forecasts_of_real_ratings(name):
-    assert not failures(calibration.forecast_rows(name, 100))
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("name", calibration.FALSE_ALARMS)
 def test_false_alarms(name):

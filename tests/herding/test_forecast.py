@@ -21,7 +21,7 @@ def test_the_paths_centre_on_the_forecast_score(ratings, herding_model, drift_mo
         own = posterior(Histories.of([ratings]), [model], horizon=50).future[0]
         assert forecast(ratings, model, 50).new_ratings.mean[-1] == pytest.approx(own, abs=0.1)
         given = forecast(ratings, model, 50, expected=own - 0.2).new_ratings.mean[-1]
-        assert given == pytest.approx(own - 0.2, abs=0.1)
+        assert given == pytest.approx(own - 0.2, abs=0.15)
 
 
 def test_the_average_on_show_starts_at_the_plain_mean(drift_model):

@@ -131,7 +131,7 @@ def test_an_odd_item_gets_numbers(ratings, alone):
     odd = pd.DataFrame({"item_id": "odd", "rating": ratings, "time": times})
     others = shop().assign(time=lambda frame: pd.to_datetime(frame["time"]))[list(odd)]
     items = analyze(odd if alone else pd.concat([odd, others])).items
-    assert items.drop(columns=["title", *ONLY_IF_FITTED]).notna().all(axis=None)
+    assert items.drop(columns=["title", "changed_since", *ONLY_IF_FITTED]).notna().all(axis=None)
     assert items.query("cascade_status == 'fitted'")[ONLY_IF_FITTED].notna().all(axis=None)
     assert items.set_index("item_id")["extrinsic_score"]["odd"] == pytest.approx(np.mean(ratings))
     assert items["intrinsic_score"].between(items["intrinsic_low"], items["intrinsic_high"]).all()

@@ -30,4 +30,4 @@ def test_a_night_of_one_star_ratings_moves_neither_its_targets_nor_the_others():
         for rows in (frame, pd.concat([frame, bombs]))
     )
     assert (after - before).drop(targets).abs().quantile(0.99) < 0.01
-    assert (after - before)[targets].abs().max() < 0.05
+    assert (after - before)[targets].abs().quantile(0.95) < 0.01

@@ -52,6 +52,7 @@ def test_show_loads_no_heavy_library(lake):
         ({"intrinsic_high": 4.6}, 0, "which is within the margin of error"),
         ({"score_gap": -0.5, "extrinsic_score": 3.5}, 0, "underrated: its plain mean is 0.50 stars below"),
         ({"score_gap": -0.5, "extrinsic_score": 3.5}, 0, "mostly because so few ratings"),
+        ({"gap_incidents": 0.7}, 0, "mostly because of a rush of unusual ratings"),
         ({"gap_trend": 0.7}, 0, "A first reviewer would rate it 0.50 stars below its plain mean"),
         ({"score_gap": 0.001}, 0, "matches its own quality"),
         ({}, 0.1, "About 30% of its ratings seem to copy the last few reviews."),
@@ -63,7 +64,7 @@ def test_show_loads_no_heavy_library(lake):
 )
 def test_the_sentence_says_no_more_than_the_figures(changes, drift, expected):
     item = {"extrinsic_score": 4.5, "intrinsic_low": 3.8, "intrinsic_high": 4.2, "score_gap": 0.5}
-    item |= {"gap_sampling": -0.6, "gap_trend": 0.5, "gap_herding": 0.6}
+    item |= {"gap_sampling": -0.6, "gap_trend": 0.5, "gap_herding": 0.6, "gap_incidents": None}
     item |= {"cascade_status": "fitted", "gamma_significant": True, "gamma_shrunk": 0.3}
     assert expected in item_sentence(item | changes, {"gamma_drift_share": drift}, Scale(1, 5, 5))
 
