@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -171,16 +172,17 @@ def kernels() -> Rows:
 
 
 def incidents() -> Rows:
-    alarms, found = detection.measure(SEED)
-    ours = found.pop("ours")
-    for name, other in found.items():
-        yield (
-            f"Incidents against ruptures' {name}, at {alarms} false alarms",
-            *(f"{each.seconds:.3f} s, {each.share:.1%} found" for each in (ours, other)),
-            f"{other.seconds / ours.seconds:.0f}× as fast",
-            "≥ 50×",
-            _verdict(ours.share >= other.share and other.seconds >= 50 * ours.seconds),
-        )
+    total: Counter[str] = Counter()
+    for name in detection.SETS:
+        total.update(detection.measure(name, SEED))
+    ratio = total["their_seconds"] / total["our_seconds"]
+    yield (
+        f"Finding {total['bombs']} bombs against ruptures, at {total['alarms']} false alarms",
+        *(f"{total[f'{who}_seconds']:.3f} s, {total[f'{who}_found']} found" for who in ("our", "their")),
+        f"{ratio:.0f}× as fast",
+        "≥ 50×",
+        _verdict(ratio >= 50 and total["our_found"] >= total["their_found"]),
+    )
 
 
 def scaling() -> Rows:

@@ -130,7 +130,8 @@ def wang(lake: Lake) -> Figures:
     what_if = forecast_item(lake, item_studies.alike_in_mean(lake)[0], 200, (50, scale.high)).forecast.what_if
     assert what_if
     return {
-        "2: error from 25% of history": ("", number(errors["herding"])),
+        "2: error from the first 25% of ratings": ("", number(errors["herding"])),
+        "2: that of `forecast_score`": ("", number(errors["forecast_score"])),
         "2: the running mean's": ("higher", number(errors["running_mean"])),
         "2: the Bayesian average's": ("", number(errors["bayesian_average"])),
         "3: top level on top, on lowest": ("positive, negative", numbers(theta[[-1, 0], -1])),

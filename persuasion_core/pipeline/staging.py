@@ -1,5 +1,6 @@
 """Keeping parsed rows in the lake, so that a run parses only the inputs that no earlier one has."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ from persuasion_core.stages.buckets import SLICES, by_item
 from persuasion_core.stages.frames import RATINGS, REFUSED, STAGED, TALLIES
 from persuasion_core.stages.read import tallies_by_origin
 from persuasion_core.stages.rules import origin_of
+from persuasion_core.storage import is_local
 
 _BLOCK_OPTIONS = {
     "compression": "none",  # blocks are compressed already
@@ -84,6 +86,8 @@ def _stage(
 ) -> tuple[dict[str, int], dict[int, Tally]]:
     """Parse the sources in these slots into one batch. Return its files, and each slot's tally."""
     folder, origins = f"staged/{batch}", {slot: origin_of(batch, slot) for slot in sources}
+    if is_local(run.log.root):
+        os.makedirs(f"{run.log.root}/{folder}")  # Spark would pay no heed to the user's umask
     # Spark would list many files with a task for each.
     listing = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": str(4 * cluster.cores)}
     suspects = [source.name for source in sources.values() if source.dialect.compression]

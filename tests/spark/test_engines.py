@@ -1,6 +1,7 @@
 """Spark gives what this process gives, by every route."""
 
 import gzip
+import os
 import shutil
 
 import pandas as pd
@@ -176,3 +177,18 @@ def test_a_format_1_lake_opens_through_spark_and_takes_a_run(spark, tmp_path):
     for table, rows in Lake(lake).commit.rows.items():
         assert len(Lake(at_uri(lake)).read(table, spark=spark).collect()) == rows
     assert run_at_uri(saved(shop(20), tmp_path / "a.csv"), lake).commit.rows["changes"]
+    assert Lake(at_uri(lake), Lake(lake).runs()[0].run_id).read("incidents", spark=spark).count() == 0
+
+
+@pytest.mark.parametrize("name", ["_my [lake] 100%20 #1 {é}", "at=12:30"])
+def test_a_private_lake_with_an_odd_name_on_a_disk(spark, tmp_path, name):
+    lake, umask = tmp_path / name, os.umask(0o077)
+    try:
+        for night in range(2):
+            saved(shop(seed=night), tmp_path / "in" / f"{night}.csv")
+            assert sum(entry.reused for entry in run_on_spark(tmp_path / "in", lake).commit.inputs) == night
+    finally:
+        os.umask(umask)
+    assert {path.stat().st_mode & 0o777 for path in lake.glob("staged/*")} == {0o700}
+    run(tmp_path / "in", tmp_path / "plain")
+    assert_same_lakes(lake, tmp_path / "plain")
