@@ -172,17 +172,19 @@ def kernels() -> Rows:
 
 
 def incidents() -> Rows:
-    total: Counter[str] = Counter()
-    for name in detection.SETS:
-        total.update(detection.measure(name, SEED))
-    ratio = total["their_seconds"] / total["our_seconds"]
-    yield (
-        f"Finding {total['bombs']} bombs against ruptures, at {total['alarms']} false alarms",
-        *(f"{total[f'{who}_seconds']:.3f} s, {total[f'{who}_found']} found" for who in ("our", "their")),
-        f"{ratio:.0f}× as fast",
-        "≥ 50×",
-        _verdict(ratio >= 50 and total["our_found"] >= total["their_found"]),
-    )
+    """`Pelt` slows with the square of a history's length, so it gets only the set with the shortest."""
+    for search, names in (("Pelt", detection.SETS[:1]), ("KernelCPD", detection.SETS)):
+        total: Counter[str] = Counter()
+        for name in names:
+            total.update(detection.measure(name, search, SEED))
+        ratio = total["their_seconds"] / total["our_seconds"]
+        yield (
+            f"Finding {total['bombs']} bombs against ruptures' {search}, at {total['alarms']} false alarms",
+            *(f"{total[f'{who}_seconds']:.3f} s, {total[f'{who}_found']} found" for who in ("our", "their")),
+            f"{ratio:.0f}× as fast",
+            "≥ 50×",
+            _verdict(ratio >= 50 and total["our_found"] >= total["their_found"]),
+        )
 
 
 def scaling() -> Rows:

@@ -1,6 +1,6 @@
 """The search for incidents beside `ruptures`, on real histories of which 5% have a planted bomb.
 
-`ruptures` looks for changes in the mean with `KernelCPD`, its compiled search and by far its fastest.
+`ruptures` looks for changes in the mean by PELT: with its usual class `Pelt`, or the compiled `KernelCPD`.
 """
 
 import time
@@ -18,10 +18,11 @@ from persuasion_core.incidents.settings import IncidentSettings
 from persuasion_core.studies.planting import LEAST_RATINGS, plant
 
 SETS = ("tripadvisor", "imdb-users", "yelp", "steam")  # those on which planted bombs are judged
+_SEARCHES = {"Pelt": ruptures.Pelt("l2", min_size=5), "KernelCPD": ruptures.KernelCPD("linear", min_size=5)}
 _PENALTIES = np.arange(4, 200, 1.0)
 
 
-def measure(name: str, seed: int) -> dict[str, float]:
+def measure(name: str, search: str, seed: int) -> dict[str, float]:
     """CPU seconds and bombs found, on one set's items with 50 ratings or more.
 
     False alarms are counted on the same ratings, shuffled. The penalty of `ruptures` is the lowest that gives
@@ -38,7 +39,7 @@ def measure(name: str, seed: int) -> dict[str, float]:
     start = time.process_time()
     aside = _ours(bombed).set_aside(len(is_planted))
     middle = time.process_time()
-    ends = _theirs(bombed, penalty)
+    ends = _theirs(bombed, search, penalty)
     seconds = {"our_seconds": middle - start, "their_seconds": time.process_time() - middle}
 
     bombs, marks = (np.split(flags, bombed.histories.offsets[1:-1]) for flags in (is_planted, aside))
@@ -56,17 +57,16 @@ def _ours(ratings: Ratings) -> Incidents:
     return find_incidents(ratings, calendar, IncidentSettings())
 
 
-def _theirs(ratings: Ratings, penalty: float) -> list[list[int]]:
+def _theirs(ratings: Ratings, search: str, penalty: float) -> list[list[int]]:
     signals = (ratings.histories.ratings(item).astype(float) for item in range(len(ratings.histories)))
-    search = ruptures.KernelCPD("linear", min_size=5)
-    return [search.fit(signal / max(signal.std(), 0.1)).predict(pen=penalty) for signal in signals]
+    return [_SEARCHES[search].fit(signal / max(signal.std(), 0.1)).predict(pen=penalty) for signal in signals]
 
 
 def _lowest_penalty(calm: Ratings, alarms: int) -> float:
     """An alarm is a segment with another on each side, as a bomb in the past is."""
 
     def is_calm(penalty: float) -> bool:
-        return sum(len(ends) > 2 for ends in _theirs(calm, penalty)) <= alarms
+        return sum(len(ends) > 2 for ends in _theirs(calm, "KernelCPD", penalty)) <= alarms
 
     return float(_PENALTIES[bisect_left(_PENALTIES[:-1], True, key=is_calm)])
 
