@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from persuasion_core.errors import InputError
-from persuasion_core.herding.cuts import Cuts
 from persuasion_core.herding.drift import fit_drift
 from persuasion_core.herding.influence import OrderEquations
 from persuasion_core.herding.model import (
@@ -29,8 +28,6 @@ _THETA_SD = 0.5  # of an entry between categories
 _FULL_BORROWING_SE = 0.55
 _PARENT_ITEMS = 5.0
 _ENTRY_RATINGS = 5
-# A verdict needs every rating it can get, and its cuts steady it further, so it waits less for new ones.
-_ORDER_FADE = 0.2
 _BORROWS = " The fit on all categories is used instead."
 _NO_EFFECT = " Scores assume that they do not."
 _PAPER = " Scores use the paper's estimator regardless, which finds influence even in shuffled ratings."
@@ -56,19 +53,19 @@ def fit_category(sample: Weighted, overall: HerdingModel, settings: HerdingSetti
 def _fit(
     weighted: Weighted, parent: HerdingModel, settings: HerdingSettings, is_overall: bool
 ) -> HerdingModel:
-    sample, counts = weighted.histories, weighted.counts()
+    sample, counts = weighted.histories, weighted.histories.counts() * weighted.presence[:, None]
     totals = counts.sum(axis=0) + sample.n_levels * parent.mean_mix
     model = replace(
         parent, mean_mix=totals / totals.sum(), sample_items=len(sample), sample_ratings=len(sample.levels)
     )
-    model = _fit_order(replace(weighted, fade=_ORDER_FADE), model, parent, settings, is_overall)
+    model = _fit_order(weighted, model, parent, settings, is_overall)
     if len(sample) == 0:
         return replace(model, c=parent.c)
     model = _fit_bayes(sample.counts().astype(np.float64), model, parent)
     if settings.estimator == "paper":
         return _with_paper_theta(sample, model, settings)
     # Starting from the items' mean mix saves passes.
-    start = np.log((counts / weighted.lengths[:, None]).sum(axis=0) + _PARENT_ITEMS * parent.mean_mix)
+    start = np.log((counts / sample.lengths[:, None]).sum(axis=0) + _PARENT_ITEMS * parent.mean_mix)
     model = fit_quality(weighted, replace(model, prior_mean=start - start.mean()), parent)
     return fit_drift(sample, model, parent)
 
@@ -77,15 +74,15 @@ def _fit_order(
     sample: Weighted, model: HerdingModel, parent: HerdingModel, settings: HerdingSettings, is_overall: bool
 ) -> HerdingModel:
     """θ both ways in time, the verdict, and the part of θ that it supports."""
-    long_items = sample.select(sample.lengths > settings.min_ratings - 1)
+    is_long = sample.histories.lengths >= settings.min_ratings
+    long_items = sample.histories.select(is_long)
     # An item fades in over its first few ratings past the minimum, so its arrival does not jolt the fit.
     entered = np.minimum((long_items.lengths - settings.min_ratings + 1) / _ENTRY_RATINGS, 1)
-    weights = long_items.items * entered * item_weights(long_items.lengths)
-    cuts = Cuts.weighted(long_items)
-    equations = partial(OrderEquations, long_items.histories, model.mean_mix, cuts=cuts, weights=weights)
+    weights = sample.presence[is_long] * entered * item_weights(long_items.lengths)
+    equations = partial(OrderEquations, long_items, model.mean_mix, weights=weights)
     c = settings.c if is_overall else parent.c or settings.c
     c, forward = _choose_c(equations) if c is None else (c, equations(c))
-    backward = equations(c, backward=True, cuts=None)
+    backward = equations(c, backward=True)
     ahead, behind = forward.influence(), backward.influence()
     finding = judge(long_items, model.mean_mix, c, forward, ahead)
 

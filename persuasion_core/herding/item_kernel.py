@@ -20,9 +20,9 @@ MU = AGE + N_TERMS
 SHORT_CODES = 1400
 
 # Planes of `blocks`, with a row for each block. _SHOWN is the part of the block's own counts that its average
-# rating has seen. _VOTES are its counts by weight. _TERMS holds the trend's terms and then its whole weight.
+# rating has seen. _TERMS holds the trend's terms and then the block's size.
 # They are numpy integers because numba compiles a function again for each Python integer passed to it.
-_ODDS, _UNHERDED_ODDS, _COUNTS, _SHOWN, _VOTES, _TERMS = np.arange(6)
+_ODDS, _UNHERDED_ODDS, _COUNTS, _SHOWN, _TERMS = np.arange(5)
 # Rows of `work`: counts so far, exp(μ), probabilities, the gradient, and from there on a matrix.
 _TOTALS, _WEIGHTS, _P, _GRADIENT, _MATRIX = range(5)
 
@@ -34,7 +34,6 @@ _MAX_LOGIT, _MAX_STEP, _TOLERANCE, _MAX_STEPS = 200.0, 2.0, 0.03, 60
 def fit_items(
     levels: NDArray[np.uint8],
     offsets: NDArray[np.int64],
-    weights: Floats,
     categories: NDArray[np.int64],
     horizons: Floats,
     tables: Floats,
@@ -44,17 +43,14 @@ def fit_items(
     work: Floats,
     results: Floats,
 ) -> None:
-    """Fill `results`. Most items of a shop are short and alike, so each short history is fitted once.
-
-    `weights` is empty if every rating counts in full.
-    """
+    """Fill `results`. Most items of a shop are short and alike, so each short history is fitted once."""
     for item in range(len(results)):
         category, first, length = categories[item], offsets[item], offsets[item + 1] - offsets[item]
         code = n = 0
         while n < length and code < SHORT_CODES:
             code = code * (tables.shape[1] + 1) + levels[first + n] + 1
             n += 1
-        if code < SHORT_CODES and (len(weights) == 0 or weights[first + length - 1] == 1):
+        if code < SHORT_CODES:
             twin = seen[category, code] - 1
             if twin >= 0 and horizons[twin] == horizons[item]:
                 for column in range(results.shape[1]):
@@ -62,50 +58,44 @@ def fit_items(
                 continue
             seen[category, code] = item + 1
         table, divisor, out = tables[category], divisors[category], results[item]
-        n_blocks, total = _split(levels, weights, first, length, table, divisor, blocks, work, out)
+        n_blocks = _split(levels, first, length, table, divisor, blocks, work, out)
         _find_mode(table, n_blocks, blocks, work, out)
-        _look_back(total, n_blocks, blocks, work, out)
+        _look_back(length, n_blocks, blocks, work, out)
         _look_ahead(length, horizons[item], table, divisor, blocks, work, out)
 
 
 @subkernel
 def _split(
-    levels: NDArray[np.uint8], weights: Floats, first: int, length: int,
+    levels: NDArray[np.uint8], first: int, length: int,
     table: Floats, divisor: Floats, blocks: Floats, work: Floats, out: Floats,
-) -> tuple[int, float]:  # fmt: skip
-    """Count each block's ratings and set its odds. Return the number of blocks and their total weight.
+) -> int:  # fmt: skip
+    """Count each block's ratings and set its odds. Return the number of blocks.
 
     Raw counts never settle, so under them each rating is a block.
     """
-    start, total = 0, 0.0
+    start = 0
     for k in range(len(table)):
         work[_TOTALS, k] = 0.0
     for row in range(length):
         size = min(start, length - start) if start > 0 and divisor[0] > 0 else 1
         for k in range(len(table)):
-            blocks[_COUNTS, row, k] = blocks[_SHOWN, row, k] = blocks[_VOTES, row, k] = 0.0
-        later = position = 0.0
-        for n in range(start + size - 1, start - 1, -1):
-            level, weight = levels[first + n], weights[first + n] if len(weights) else 1.0
-            blocks[_COUNTS, row, level] += 1.0
-            blocks[_VOTES, row, level] += weight
-            blocks[_SHOWN, row, level] += later
-            later, position = later + weight, position + weight * n
-        for k in range(len(table)):
-            blocks[_SHOWN, row, k] /= later
-        _add_block(table, divisor, position / later, blocks, row, work)
-        blocks[_TERMS, row, N_TERMS] = later
+            blocks[_COUNTS, row, k] = blocks[_SHOWN, row, k] = 0.0
+        for n in range(start, start + size):
+            blocks[_COUNTS, row, levels[first + n]] += 1.0
+            blocks[_SHOWN, row, levels[first + n]] += (start + size - 1 - n) / size
+        _add_block(table, divisor, start + (size - 1) / 2, blocks, row, work)
+        blocks[_TERMS, row, N_TERMS] = size
         for term in range(N_TERMS):
-            out[AGE + term] += blocks[_TERMS, row, term] * later
-        start, total = start + size, total + later
+            out[AGE + term] += blocks[_TERMS, row, term] * size
+        start += size
         if start == length:
             break
     for term in range(N_TERMS):
-        out[AGE + term] /= total
+        out[AGE + term] /= length
     for k in range(len(table)):
         out[MEAN] += k * work[_TOTALS, k]
     out[MEAN] /= length
-    return row + 1, total
+    return row + 1
 
 
 @subkernel
@@ -166,7 +156,7 @@ def _find_mode(table: Floats, n_blocks: int, blocks: Floats, work: Floats, out: 
             _predict(blocks, _ODDS, row, work)
             for k in range(top):
                 expected = blocks[_TERMS, row, N_TERMS] * work[_P, k]
-                work[_GRADIENT, k] += blocks[_VOTES, row, k] - expected
+                work[_GRADIENT, k] += blocks[_COUNTS, row, k] - expected
                 work[_MATRIX + k, k] += expected
                 for j in range(top):
                     work[_MATRIX + k, j] -= expected * work[_P, j]
@@ -204,17 +194,17 @@ def _invert(work: Floats) -> None:
 
 
 @subkernel
-def _look_back(total: float, n_blocks: int, blocks: Floats, work: Floats, out: Floats) -> None:
+def _look_back(length: int, n_blocks: int, blocks: Floats, work: Floats, out: Floats) -> None:
     """Compare the ratings with the fit."""
     n_levels = work.shape[1]
     gradient = MU + n_levels + (n_levels - 1) ** 2
     for row in range(n_blocks):
         weight = blocks[_TERMS, row, N_TERMS]
-        out[UNHERDED] += _predict(blocks, _UNHERDED_ODDS, row, work) * weight / total
-        out[FITTED] += _predict(blocks, _ODDS, row, work) * weight / total
+        out[UNHERDED] += _predict(blocks, _UNHERDED_ODDS, row, work) * weight / length
+        out[FITTED] += _predict(blocks, _ODDS, row, work) * weight / length
         if len(out) > gradient:
             for k in range(n_levels):
-                residual = blocks[_VOTES, row, k] - weight * work[_P, k]
+                residual = blocks[_COUNTS, row, k] - weight * work[_P, k]
                 for term in range(N_TERMS):
                     out[gradient + k * N_TERMS + term] += residual * (
                         blocks[_TERMS, row, term] - out[AGE + term]

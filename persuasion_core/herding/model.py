@@ -96,7 +96,7 @@ def trend_terms(position: Floats) -> Floats:
     return position[..., None] / (position[..., None] + np.array(TREND_SCALES))
 
 
-def item_weights(lengths: Floats) -> Floats:
+def item_weights(lengths: NDArray[np.int64]) -> Floats:
     """Past some length an item's own drift, not sampling, limits what it says about its category."""
     return 1 / (1 + lengths / _DRIFT_LENGTH)
 

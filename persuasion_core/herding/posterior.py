@@ -38,12 +38,8 @@ def posterior(
     categories: ArrayLike = 0,
     horizon: ArrayLike = 100,
     details: bool = False,
-    weights: Floats | None = None,
 ) -> Posterior:
-    """The mode of each μ under Wang (2014), Equation 2, and the prior of its category.
-
-    `weights` scale the ratings' log-likelihoods. Later reviewers still see every rating in full.
-    """
+    """The mode of each μ under Wang (2014), Equation 2, and the prior of its category."""
     n_items, n_levels, lengths = len(histories), histories.n_levels, histories.lengths
     divisors = np.array([history_divisor(model.c) for model in models])
     n_blocks = 64 if divisors[:, 0].all() else lengths.max(initial=1)
@@ -54,13 +50,12 @@ def posterior(
     layout.fit_items(
         histories.levels,
         histories.offsets,
-        np.zeros(0) if weights is None else weights,
         np.full(n_items, categories, np.int64),
         np.full(n_items, horizon, np.float64),
         _tables(models),
         divisors,
         np.zeros((len(models), layout.SHORT_CODES), np.int32),
-        np.zeros((6, n_blocks, max(n_levels, layout.N_TERMS + 1))),
+        np.zeros((5, n_blocks, max(n_levels, layout.N_TERMS + 1))),
         np.zeros((n_levels + 4, n_levels)),
         results,
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from math import isqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from persuasion_core.herding.model import (
     TREND_SCALES,
@@ -32,26 +33,25 @@ _TERM_CORRELATION = 0.8 ** np.abs(np.subtract.outer(range(_N_TERMS), range(_N_TE
 
 def fit_quality(sample: Weighted, model: HerdingModel, parent: HerdingModel) -> HerdingModel:
     """Fisher scoring on the Laplace approximation, from `model`, with both parts shrunk toward `parent`."""
-    lengths = sample.lengths
+    lengths = sample.histories.lengths
     # A trend is common only if several items share it.
-    weights = sample.items.sum() / (sample.items.sum() + 20) * sample.items * item_weights(lengths)
-    gram, uneven = _trend_gram(lengths), 1 - sample.totals(sample.ratings**2) / lengths
+    weights = sample.presence.sum() / (sample.presence.sum() + 20) * sample.presence * item_weights(lengths)
+    gram = _trend_gram(lengths)
     for _ in range(_PASSES):
-        fit = posterior(sample.histories, [model], details=True, weights=sample.ratings)
+        fit = posterior(sample.histories, [model], details=True)
         stepped = _step_trend(fit, weights, gram, model, parent)
-        model = _step_prior(fit, sample.items, uneven, stepped.trend - model.trend, stepped, parent)
+        model = _step_prior(fit, sample.presence, stepped.trend - model.trend, stepped, parent)
     return model
 
 
-def _trend_gram(lengths: Floats) -> Floats:
-    """The centred sums of products of the trend's terms, over histories whose lengths need not be whole."""
-    position = np.arange(lengths.max() + 1)
+def _trend_gram(lengths: NDArray[np.int64]) -> Floats:
+    """The centred sums of products of the trend's terms, over histories of these lengths."""
+    position = np.arange(lengths.max(), dtype=np.float64)
     terms = trend_terms(position)
     sums = np.cumsum(terms, axis=0)
     gram = np.cumsum(terms[:, :, None] * terms[:, None, :], axis=0)
     gram -= sums[:, :, None] * sums[:, None, :] / (position[:, None, None] + 1)
-    whole = lengths.astype(np.int64)
-    return gram[whole - 1] + (lengths - whole)[:, None, None] * np.diff(gram, axis=0)[whole - 1]
+    return gram[lengths - 1]
 
 
 def _step_trend(
@@ -97,7 +97,6 @@ def _step_trend(
 def _step_prior(
     fit: Posterior,
     weights: Floats,
-    uneven: Floats,
     trend_step: Floats,
     model: HerdingModel,
     parent: HerdingModel,
@@ -126,10 +125,6 @@ def _step_prior(
     target = parent_covariance + mean_covariance
     gradient = ((weights * pull.T) @ pull - total_sight).ravel()
     gradient += _PARENT_ITEMS * both_sides @ (target - covariance).ravel()
-    # Half of a rating has a quarter of its noise, not half, which would read as items being alike.
-    gradient += (
-        uneven @ weighted_sight - _products(uneven[:, None] * weighted_sight, sight) @ covariance.ravel()
-    )
     information = _products(weighted_sight, sight)
     step = np.linalg.solve(information + _PARENT_ITEMS * both_sides, gradient).reshape(size, size)
     # No variance may move more than fourfold in a pass, which keeps the matrix positive definite.

@@ -18,7 +18,7 @@ from persuasion_core.scale import Scale
 
 
 def fit(sample: Sample, overall: HerdingModel | None, settings: HerdingSettings, seed: int) -> HerdingModel:
-    weighted = Weighted.by_time(sample.histories, sample.times, sample.presence)
+    weighted = Weighted(sample.histories, sample.presence)
     return fit_category(weighted, overall, settings) if overall else fit_overall(weighted, settings)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from persuasion_core.herding.cuts import Cuts
 from persuasion_core.herding.influence import Estimate, Influence, OrderEquations, weighted_sum
 from persuasion_core.herding.model import Floats, Verdict, strength
-from persuasion_core.herding.weighted import Weighted
+from persuasion_core.histories import Histories
 
 MAX_STRENGTH_SE = 0.4
 # An effect under the first size is ignored. `none` needs data that rule out one of the second.
@@ -91,14 +91,14 @@ class _Evidence(NamedTuple):
         return _EXCESS_PER_DRIFT * max(self.drift.value, 0)
 
 
-def judge(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations, fit: Influence) -> Finding:
+def judge(sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations, fit: Influence) -> Finding:
     """Weigh the evidence once, and draw the verdict and the correction from it."""
     evidence = _weigh(sample, mean_mix, c, forward)
     verdict, caveat = _verdict(evidence, fit)
     return Finding(verdict, _sentence(verdict, caveat, evidence), *_correction(evidence, forward))
 
 
-def _weigh(sample: Weighted, mean_mix: Floats, c: float, forward: OrderEquations) -> _Evidence:
+def _weigh(sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations) -> _Evidence:
     tilt, rest = forward.parts()
     excess_parts = _excess(sample, mean_mix, c, forward.weights)
     whole, excess = weighted_sum(_PART_WEIGHTS, (tilt, rest)), weighted_sum(_PART_WEIGHTS, excess_parts)
@@ -159,10 +159,10 @@ def ramp(value: float, start: float, stop: float) -> float:
     return min(max((value - start) / (stop - start), 0.0), 1.0)
 
 
-def _excess(sample: Weighted, mean_mix: Floats, c: float, weights: Floats) -> list[Estimate]:
+def _excess(sample: Histories, mean_mix: Floats, c: float, weights: Floats) -> list[Estimate]:
     """Forward minus reversed, for each part of the strength."""
     # The reversed fit leans on each history's last ratings, so it takes many cuts. Forward, a few do as well.
     cuts = Cuts.spread(sample)
-    ahead = OrderEquations(sample.histories, mean_mix, c, cuts=cuts.coarse(), weights=weights).parts()
-    behind = OrderEquations(sample.histories, mean_mix, c, backward=True, cuts=cuts, weights=weights).parts()
+    ahead = OrderEquations(sample, mean_mix, c, cuts=cuts.coarse(), weights=weights).parts()
+    behind = OrderEquations(sample, mean_mix, c, backward=True, cuts=cuts, weights=weights).parts()
     return [weighted_sum((1, -1), part) for part in zip(ahead, behind, strict=True)]
