@@ -122,14 +122,17 @@ class Trial:
         yield at_most(f"{self.name}, shuffled", "items with an incident", alarmed.mean(), 0.005)
 
     def real_change(self) -> Iterator[Row]:
-        """Each top item gets 40 poor ratings in three days, and 30 more at its usual pace."""
+        """Each top item gets a rush of poor ratings in three days, and 30 more at its usual pace."""
         parts = []
         for item in self.top:
             times = self.frame.loc[self.frame["item_id"] == item, "time"].tail(60)
             pause = (times.max() - times.min()) / 60
-            offsets = np.append(3 * DAY * self.random.random(40), 3 * DAY + pause * np.arange(1, 31))
-            ratings = self.values[self.random.binomial(len(self.values) - 1, 0.3, 70)]
-            parts.append(_ratings([item] * 70, ratings, times.max() + DAY + pd.to_timedelta(offsets)))
+            rush = max(40, int(6 * 3 * DAY / pause))  # some games get 40 in any three days
+            offsets = np.append(3 * DAY * self.random.random(rush), 3 * DAY + pause * np.arange(1, 31))
+            ratings = self.values[self.random.binomial(len(self.values) - 1, 0.3, rush + 30)]
+            parts.append(
+                _ratings([item] * len(ratings), ratings, times.max() + DAY + pd.to_timedelta(offsets))
+            )
         items, incidents = self.after(pd.concat(parts))
         lasting = np.isin(self.top, incidents.loc[incidents["status"] == "lasting", "item_id"])
         before, target = self.items["ranking_score"][self.top], self.values[0] + 0.3 * self.range
