@@ -28,12 +28,14 @@ def draft(log: Log, run_id: str | None = None) -> Iterator[str]:
     """Mark a run, by default a new one, and yield its id. On leaving, delete what no commit names of it."""
     run_id = run_id or f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
     marker = f"{log.root}/active/{run_id}"
+    # The name says that the lock can be trusted on this machine. A run at a URI holds none.
+    signature = socket.gethostname().encode() if is_local(marker) else b"no lock"
     stop = threading.Event()
 
     def beat() -> None:
         while not stop.wait(HEARTBEAT_SECONDS):
             with suppress(OSError):
-                log.storage.write(marker, socket.gethostname().encode())
+                log.storage.write(marker, signature)
 
     with ExitStack() as stack:
         stack.callback(_clean_up, log, run_id)
@@ -43,7 +45,7 @@ def draft(log: Log, run_id: str | None = None) -> Iterator[str]:
             # The system drops this lock when the process dies, however it dies.
             with suppress(OSError):
                 fcntl.flock(stack.enter_context(open(marker, "r+b")), fcntl.LOCK_EX)
-        log.storage.write(marker, socket.gethostname().encode())
+        log.storage.write(marker, signature)
         heart = threading.Thread(target=beat, daemon=True)
         heart.start()
         stack.callback(heart.join)

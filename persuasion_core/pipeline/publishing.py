@@ -29,6 +29,8 @@ def checked_commit(run: Run, written: Written, engine_versions: dict[str, str]) 
     if previous and not run.previous_items():
         notes += (f"The items of run {previous.run_id} are missing, so no changes are listed.",)
     files = {name: log.parts(run.folder(name)) for name in TABLES}
+    if lost := [name for name in TABLES if not files[name]]:
+        raise PersuasionError(f"The files of the table {lost[0]} were removed while the run was at work.")
     staged = {} if run.as_of else written.staged.batches
     log.sync([path for part in (*files.values(), *staged.values()) for path in part])
     return Commit(

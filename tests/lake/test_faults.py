@@ -17,6 +17,7 @@ from persuasion_core.hadoop import HadoopStorage
 from persuasion_core.lake import retention
 from persuasion_core.lake.log import Log
 from persuasion_core.lake.tables import TABLES
+from persuasion_core.pipeline import in_memory
 from persuasion_core.storage import ArrowStorage
 from tests.shop import assert_same_lakes, run, run_at_uri, saved, shop
 
@@ -174,13 +175,28 @@ def test_a_full_disk_and_a_rival_at_the_drivers_writes_on_spark(nights, run_stag
             except PersuasionError as error:
                 stopped.append(str(error))
         commits = Lake(nights.lake).runs()
-        assert_same_lakes(nights.lake, (nights.first, nights.second)[len(commits) - 1])
+        assert_same_lakes(nights.lake, nights.first if len(commits) == 1 else nights.second)
+        for marker in nights.lake.glob("active/*"):
+            os.utime(marker, (0, 0))
         retention.prune(Log(ArrowStorage(), str(nights.lake)))
         assert {path.name for path in nights.lake.glob("runs/*")} == {commit.run_id for commit in commits}
         if len(seen) <= number:
             break
     assert len(stopped) >= 4
     assert all(fault in said for said in stopped)
+
+
+def test_tables_that_vanish_before_the_commit_stop_the_run(tmp_path, monkeypatch):
+    write_tables = in_memory.write_tables
+
+    def robbed(current):
+        written = write_tables(current)
+        shutil.rmtree(tmp_path / "lake" / current.folder("items"))
+        return written
+
+    monkeypatch.setattr(in_memory, "write_tables", robbed)
+    with pytest.raises(PersuasionError, match="items were removed"):
+        run(saved(shop(), tmp_path / "a.csv"), tmp_path / "lake")
 
 
 def test_every_file_and_folder_is_synced_before_the_commit(tmp_path, monkeypatch):
