@@ -50,19 +50,27 @@ def find_item(lake: Lake, query: str) -> dict[str, Any]:
 
 def history(lake: Lake, item_id: str) -> tuple[NDArray[np.float64], NDArray[np.datetime64]]:
     """An item's ratings on the input's scale, oldest first, and their times in UTC."""
-    row = _row(lake, "sequences", item_id)
-    if row is None:
-        raise InputError(f"No item has the id {item_id!r}.")
-    ratings, times = (row[name][0].values.to_numpy() for name in ("ratings", "times"))
-    return ratings.astype(np.float64), times
+    return _ratings_and_times(_sequence(lake, item_id))
 
 
 def counted_history(lake: Lake, item_id: str) -> tuple[NDArray[np.float64], NDArray[np.datetime64]]:
     """The same, without the ratings that are set aside."""
-    ratings, times = history(lake, item_id)
-    marks = _row(lake, "sequences", item_id)["set_aside"][0].as_py()  # type: ignore[index]
-    counted = ~np.array(marks or [False] * len(ratings))
+    row = _sequence(lake, item_id)
+    ratings, times = _ratings_and_times(row)
+    counted = ~np.array(row["set_aside"][0].as_py() or [False] * len(ratings))
     return ratings[counted], times[counted]
+
+
+def _sequence(lake: Lake, item_id: str) -> pa.Table:
+    row = _row(lake, "sequences", item_id)
+    if row is None:
+        raise InputError(f"No item has the id {item_id!r}.")
+    return row
+
+
+def _ratings_and_times(row: pa.Table) -> tuple[NDArray[np.float64], NDArray[np.datetime64]]:
+    ratings, times = (row[name][0].values.to_numpy() for name in ("ratings", "times"))
+    return ratings.astype(np.float64), times
 
 
 def _row(lake: Lake, table: str, item_id: str) -> pa.Table | None:

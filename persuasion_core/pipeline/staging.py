@@ -48,7 +48,7 @@ def stage_inputs(cluster: Cluster, run: Run) -> Staged:
     waiting = {slot: source for slot, source in enumerate(sources) if slot not in inputs}
     for batch in batches_of(run.run_id):
         if waiting:
-            batches[batch], tallies = _stage(cluster, run, waiting, batch)
+            batches[batch], tallies = _stage(cluster, run, waiting, salt, batch)
             inputs |= {slot: input_entry(sources[slot], salt, tallies[slot], batch, slot) for slot in waiting}
             cut_badly = [slot for slot in waiting if tallies[slot].needs_whole_file]
             waiting = {slot: replace(sources[slot], splittable=False) for slot in cut_badly}
@@ -82,7 +82,7 @@ def _by_bucket(staged: DataFrame, buckets: int) -> DataFrame:
 
 
 def _stage(
-    cluster: Cluster, run: Run, sources: Mapping[int, Source], batch: str
+    cluster: Cluster, run: Run, sources: Mapping[int, Source], salt: bytes, batch: str
 ) -> tuple[dict[str, int], dict[int, Tally]]:
     """Parse the sources in these slots into one batch. Return its files, and each slot's tally."""
     folder, origins = f"staged/{batch}", {slot: origin_of(batch, slot) for slot in sources}
@@ -92,7 +92,7 @@ def _stage(
     listing = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": str(4 * cluster.cores)}
     suspects = [source.name for source in sources.values() if source.dialect.compression]
     with plain_errors(suspects), settings_of(cluster.spark, listing):
-        for scan in scans(cluster, {origins[slot]: sources[slot] for slot in sources}, run.log.salt()):
+        for scan in scans(cluster, {origins[slot]: sources[slot] for slot in sources}, salt):
             with settings_of(cluster.spark, scan.settings):
                 writer = scan.frame.write.mode("append").options(**_BLOCK_OPTIONS)
                 writer.parquet(spark_uri(f"{run.log.root}/{folder}"))

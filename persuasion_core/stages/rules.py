@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from persuasion_core.histories import DAY
 from persuasion_core.ingest.repeats import name_ranks
 from persuasion_core.ingest.review import Reading, review
 from persuasion_core.ingest.source import Source
@@ -16,7 +17,7 @@ from persuasion_core.ingest.tally import Tally
 from persuasion_core.lake.commit import Input
 from persuasion_core.settings import Settings
 
-_DAY, _NEVER = 86_400_000_000, 2**63 - 1
+_NEVER = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Rules:
             file_ranks=name_ranks([source.name for source in sources]),
             rows=sum(tally.rows for tally in tallies.values()),
             seed=settings.seed,
-            cutoff=((as_of - date(1970, 1, 1)).days + 1) * _DAY if as_of else _NEVER,
+            cutoff=((as_of - date(1970, 1, 1)).days + 1) * DAY if as_of else _NEVER,
         )
 
     @classmethod
