@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 from persuasion_core.errors import InputError
 from persuasion_core.incidents.settings import IncidentSettings
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
+from persuasion_core.lake.settings import LakeSettings
 from persuasion_core.models import Models
 
 
@@ -25,17 +26,6 @@ class SampleSettings:
             "le": 20_000_000,
         },
     )
-
-
-@dataclass(frozen=True)
-class LakeSettings:
-    """How one run follows another."""
-
-    change: float = field(
-        default=0.05,
-        metadata={"description": "How far an intrinsic score must move to be listed in `changes`.", "ge": 0},
-    )
-    keep_runs: int = field(default=14, metadata={"description": "How many runs `prune` keeps.", "ge": 1})
 
 
 @dataclass(frozen=True)
