@@ -99,7 +99,9 @@ def _in_memory(run: Run) -> Commit:
 
 def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
     (path,) = commit.files["categories"]
-    table = pq.ParquetFile(pa.BufferReader(log.storage.read(f"{log.root}/{path}"))).read()
+    # One of Arrow's threads that still held these bytes as Python exits would abort the process.
+    content = pa.BufferReader(log.storage.read(f"{log.root}/{path}"))
+    table = pq.ParquetFile(content, pre_buffer=False).read(use_threads=False)
     return list(
         table.select([field.name for field in table.schema if not pa.types.is_list(field.type)]).to_pylist()
     )
