@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from persuasion_core.errors import InputError
 
-MIN_LEVELS, MAX_LEVELS = 2, 10
+MIN_LEVELS, MAX_LEVELS = 2, 11
 DAY = 86_400_000_000  # in microseconds
 
 

@@ -98,7 +98,7 @@ def test_read_only_and_strided_ratings_are_accepted():
         (([1, 2.5],), "found 2.5"),
         (([1, np.nan],), "found nan"),
         ((["1", "2"],), "whole numbers"),
-        (([1, 2], 11), "levels must be a whole number from 2 to 10"),
+        (([1, 2], 12), "levels must be a whole number from 2 to 11"),
         (([1, 2], 5, 51), "max_reads must be a whole number from 1 to 50"),
         (([1, 2], 5, 1.5), "found 1.5"),
     ],
