@@ -38,6 +38,9 @@ ROWS = pa.schema(
     ]
 )
 
+# What the stage `order` counts for each item, and `count` adds up.
+ITEM_COUNTS = ("repeats", "later", "disputed", "metadata")
+
 REJECTS = pa.schema([("reason", pa.string()), ("value", pa.string())])
 
 

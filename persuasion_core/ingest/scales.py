@@ -30,13 +30,16 @@ class Grading:
     scale: Scale
     grouped: bool = False  # any rating in range goes to the nearest level
 
-    def levels(self, value: NDArray[np.float32]) -> NDArray[np.int8]:
-        """Levels from 0, and -1 for ratings off the scale."""
-        top = self.scale.levels - 1
-        if top == 1:
+    def exact(self, value: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Each rating's distance from the lowest, in levels."""
+        if self.scale.levels == 2:
             value = np.where(value == THUMBS_UP, np.float32(self.scale.high), value)
             value = np.where(value == THUMBS_DOWN, np.float32(self.scale.low), value)
-        exact = (value - np.float32(self.scale.low)) / np.float32(self.scale.step)
+        return (value - np.float32(self.scale.low)) / np.float32(self.scale.step)
+
+    def levels(self, value: NDArray[np.float32]) -> NDArray[np.int8]:
+        """Levels from 0, and -1 for ratings off the scale."""
+        exact, top = self.exact(value), self.scale.levels - 1
         nearest = np.floor(exact + np.float32(0.5))
         fits = (exact > -1e-3) & (exact < top + 1e-3)
         if not self.grouped:

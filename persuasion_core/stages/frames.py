@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from persuasion_core.histories import offsets_of
-from persuasion_core.ingest.rows import ROWS
+from persuasion_core.ingest.rows import ITEM_COUNTS, ROWS
 from persuasion_core.lake.tables import ITEMS
 
 _CACHED_ROWS = 1 << 17  # rows are reordered three times as fast while they fit the processor's cache
@@ -51,7 +51,8 @@ SEQUENCES = pa.schema(
         *_of_items("item_id", "category", "title", "n_ratings"),
         ("hash", pa.uint64()),
         *HISTORY,
-        *_counts("repeats", "later", "disputed", "metadata"),
+        ("rounding", pa.float64()),  # the mean of the ratings as given, less the mean of `levels`
+        *_counts(*ITEM_COUNTS),
     ]
 )
 # One row a category: the sums of those counts, and the ratings that it could give to a sample.
@@ -59,7 +60,7 @@ COUNTS = pa.schema(
     [
         WHOLE,
         *_of_items("category"),
-        *_counts("items", "kept", "offered", "repeats", "later", "disputed", "metadata", "described"),
+        *_counts("items", "kept", "offered", "described", *ITEM_COUNTS),
     ]
 )
 # One row a day: how busy the site was.

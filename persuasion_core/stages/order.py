@@ -50,6 +50,11 @@ def order(ratings: pa.Table, rules: Rules) -> pa.Table:
         name: ragged(values[chosen], offsets_of(counts["n_ratings"])) for name, values in history.items()
     }
     items = {"item_id": ids, "category": categories, "title": titles, "hash": hashes}
+    items["rounding"] = np.zeros(len(ids))
+    if rules.reading.grading.grouped:
+        # Sums of whole numbers do not depend on the order of the rows.
+        lost = np.rint((rules.reading.grading.exact(value[kept]) - level[kept]).astype(np.float64) * 2**24)
+        items["rounding"] = np.bincount(item[kept], lost, len(ids)) / 2**24 / counts["n_ratings"].clip(1)
     return build(SEQUENCES, {"bucket": rows["bucket"][0].as_py()} | items | lists | counts)
 
 
