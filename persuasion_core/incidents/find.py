@@ -10,6 +10,8 @@ from persuasion_core.incidents import scan
 from persuasion_core.incidents.calendar import Calendar
 from persuasion_core.incidents.settings import IncidentSettings
 
+UNDECIDED = -1
+
 
 class Incidents(NamedTuple):
     """One entry an incident, by item and then by date. Means are in levels from 1."""
@@ -22,9 +24,10 @@ class Incidents(NamedTuple):
     mean_inside: NDArray[np.float64]
     mean_outside: NDArray[np.float64]
     evidence: NDArray[np.float64]
+    decision: NDArray[np.int64]  # an index into `columns.DECISIONS`, or UNDECIDED
 
     def set_aside(self, size: int) -> NDArray[np.bool_]:
-        """Whether each of the `size` ratings is set aside."""
+        """Whether each of the `size` ratings is set aside by the search."""
         marks, chosen = np.zeros(size, bool), self.status != scan.LASTING
         for first, count in zip(self.first[chosen].tolist(), self.n_ratings[chosen].tolist(), strict=True):
             marks[first : first + count] = True
@@ -50,6 +53,6 @@ def find_incidents(ratings: Ratings, calendar: Calendar, settings: IncidentSetti
     places = zip(begins, ends, (start + first_day) * DAY, strict=True)
     first = begins + np.array([np.searchsorted(ratings.times[a:b], time) for a, b, time in places], np.int64)
     inside, outside = found[:, scan.INSIDE] + 1, found[:, scan.OUTSIDE] + 1
-    return Incidents(
-        item, first, size, status, found[:, scan.EXPECTED], inside, outside, found[:, scan.EVIDENCE]
-    )
+    expected, evidence = found[:, scan.EXPECTED], found[:, scan.EVIDENCE]
+    undecided = np.full(len(item), UNDECIDED)
+    return Incidents(item, first, size, status, expected, inside, outside, evidence, undecided)

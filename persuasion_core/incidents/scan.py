@@ -20,7 +20,7 @@ _DAY, _LEVEL, _SUM, _SQUARES, _OWN_ACTIVITY = range(5)
 LEAST_INSIDE, LEAST_BEFORE = 5, 10
 MOST_INCIDENTS = 20  # of one item
 _LONGEST_DAYS = 45
-_AROUND = 100  # ratings on each side show what is usual
+AROUND = 100  # ratings on each side show what is usual
 _RUSH = 3.0  # times the expected number of ratings
 _LEAST_SHIFT = 0.1  # of the scale's range
 _LEAST_EVIDENCE = 4.05  # keeps false alarms under 0.5% of items when real ratings are shuffled
@@ -78,7 +78,7 @@ def _strongest(
     for first in range(LEAST_BEFORE, size - LEAST_INSIDE + 1):
         if day[first] == day[first - 1] or day[first + LEAST_INSIDE - 1] - day[first] >= _LONGEST_DAYS:
             continue
-        last_day, before = _last_free_day(day[first], taken), max(first - _AROUND, 0)
+        last_day, before = _last_free_day(day[first], taken), max(first - AROUND, 0)
         # Two quick checks spare most windows the full one. `_expected` is at least half the earlier rate.
         least_rate = _RUSH * (first - before) / (day[first] - day[before]) / 2
         mean = (sums[first] - sums[before]) / (first - before)
@@ -111,7 +111,7 @@ def _weigh(
 ) -> float:  # fmt: skip
     """The strength of the ratings from `first` up to `stop` as an incident, or 0. The best is kept."""
     day, sums, n = table[_DAY], table[_SUM], stop - first
-    before, after = max(first - _AROUND, 0), min(stop + _AROUND, size)
+    before, after = max(first - AROUND, 0), min(stop + AROUND, size)
     inside, earlier = (sums[stop] - sums[first]) / n, (sums[first] - sums[before]) / (first - before)
     if abs(inside - earlier) < _LEAST_SHIFT * (n_levels - 1):
         return 0.0
@@ -137,7 +137,7 @@ def _weigh(
     outside = (sums[end] - sums[before] - n * inside) / (end - before - n)
     evidence = contrast(counts[0], counts[1])
     # A longer history has more windows in which chance can pass for an incident.
-    needed = np.sqrt(_LEAST_EVIDENCE**2 + 2 * np.log(max(size / _AROUND, 1.0)))
+    needed = np.sqrt(_LEAST_EVIDENCE**2 + 2 * np.log(max(size / AROUND, 1.0)))
     if evidence < needed or abs(inside - outside) < _LEAST_SHIFT * (n_levels - 1):
         return 0.0
     strength = rush + evidence**2 / 2

@@ -41,6 +41,7 @@ class Input:
     slot: int  # the number that its rows carry in that batch
     reused: bool  # parsed by an earlier run
     tally: str
+    uri: str = ""  # where it was; the first release did not record that
 
 
 @dataclass(frozen=True)
