@@ -68,5 +68,7 @@ def assert_same(left, right):
 
 
 def assert_same_lakes(left, right):
+    """The same but for what depends on the run before."""
     for table in TABLES.keys() - {"changes"}:
-        assert_same(*((lake if isinstance(lake, Lake) else Lake(lake)).read(table) for lake in (left, right)))
+        frames = ((lake if isinstance(lake, Lake) else Lake(lake)).read(table) for lake in (left, right))
+        assert_same(*(frame.drop(columns=["incident_id", "new"], errors="ignore") for frame in frames))

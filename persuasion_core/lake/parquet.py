@@ -15,11 +15,6 @@ _REPETITIVE = (
 )
 
 
-def part_name(number: int) -> str:
-    """The name of a table's file."""
-    return f"part-{number:05d}.parquet"
-
-
 def parquet_bytes(rows: pa.Table, table: str) -> bytes:
     """The content of a file of this table. Dictionaries and statistics are kept where they pay."""
     leaves = [
@@ -29,6 +24,7 @@ def parquet_bytes(rows: pa.Table, table: str) -> bytes:
     pq.write_table(
         rows,
         sink,
+        write_page_checksum=True,
         row_group_size=TABLES[table].row_group_rows,
         use_dictionary=[name for name in leaves if name in _REPETITIVE],
         write_statistics=[name for name in leaves if name in {"item_id", "category", "n_ratings"}],
@@ -36,14 +32,13 @@ def parquet_bytes(rows: pa.Table, table: str) -> bytes:
     return bytes(sink.getvalue().to_pybytes())
 
 
-def write_part(folder: str, number: int, rows: pa.Table, table: str) -> tuple[str, int]:
-    """Write a whole file on a disk, and return its name and size. A retried task safely replaces it."""
-    os.makedirs(folder, exist_ok=True)
-    path, content = f"{folder}/{part_name(number)}", parquet_bytes(rows, table)
-    temporary = Path(temporary_name(path))
+def write_part(path: str, rows: pa.Table, table: str) -> int:
+    """Write a whole file on a disk, and return its size. A retried task safely replaces it."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    temporary, content = Path(temporary_name(path)), parquet_bytes(rows, table)
     try:
         temporary.write_bytes(content)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-    return part_name(number), len(content)
+    return len(content)

@@ -161,17 +161,22 @@ REJECTS = Table(
 
 CHANGES = Table(
     "changes",
-    "Items that are new, gone or moved since the previous run. Empty in a first or an as-of run.",
+    "Items that changed since the previous run. Empty in a first or an as-of run.",
     (
         ITEM_ID,
         CATEGORY,
         TITLE,
-        Column("change", "text", "`new`, `gone`, or `moved` by more than `lake.change`."),
-        Column("cause", "text", "`new_ratings`, `removed_ratings`, `edited_ratings` or `category_model`."),
+        Column("change", "text", "What changed: see [what a night changed](operations.md#what-changed)."),
+        Column("cause", "text", "The main reason for it, listed there too."),
         Column("score_before", "number", "The previous intrinsic score. Null for a new item."),
         Column("score_after", "number", "The present intrinsic score. Null for an item that is gone."),
         Column("ratings_before", "count", "The previous number of ratings."),
         Column("ratings_after", "count", "The present number of ratings."),
+        Column("ranking_before", "number", "The previous `ranking_score`."),
+        Column("ranking_after", "number", "The present `ranking_score`."),
+        Column("rank_before", "count", "The previous `rank_in_category`."),
+        Column("rank_after", "count", "The present `rank_in_category`."),
+        Column("category_before", "text", "The previous category."),
     ),
 )
 

@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.dataset as ds
 
+from persuasion_core.ingest.decisions import read_decisions
 from persuasion_core.ingest.local import read_local
 from persuasion_core.ingest.rows import Parsed
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.lake.commit import Counts
-from persuasion_core.lake.parquet import write_part
 from persuasion_core.pipeline.run import Findings, Run, Staged, Written, input_entry
+from persuasion_core.pipeline.writing_in_memory import write_all
 from persuasion_core.settings import Settings
 from persuasion_core.stages import frames
-from persuasion_core.stages.buckets import by_item
-from persuasion_core.stages.changes import changes_table
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import account_for, count, notes_on
+from persuasion_core.stages.decided import decision_notes, match_decisions
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.histograms import bin_items
 from persuasion_core.stages.items import items_table
@@ -31,6 +30,7 @@ from persuasion_core.stages.score import score
 from persuasion_core.stages.set_aside import count_days, incidents_table, sequences_table
 from persuasion_core.stages.significance import count_p_values, largest_significant
 from persuasion_core.stages.summarise import categories_table, curves_table
+from persuasion_core.storage import ArrowStorage
 
 
 class Rows(NamedTuple):
@@ -49,7 +49,6 @@ class Computed(NamedTuple):
     curves: pa.Table
     incidents: pa.Table
     sequences: pa.Table
-    scored: pa.Table
     context: Context
 
 
@@ -74,7 +73,10 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
     sequences = pa.concat_tables(buckets)
     totals = count(sequences, settings)
     guard(counts := account_for(rules.reading, totals))
-    context = Context.of(totals, count_days(sequences), settings, scale, cores=1)
+    decisions = read_decisions(settings.incidents.decisions, ArrowStorage())
+    context = Context.of(totals, count_days(sequences), settings, scale, 1, decisions)
+    notes = notes_on(rules.reading, totals, context)
+    notes += decision_notes(match_decisions(sequences, context), decisions)
 
     sample = draw(sequences, context)
     (overall,) = fits_in(fit_overall(draw_overall(sample, context), context))
@@ -87,8 +89,8 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
     histograms = bin_items(scored, cut_off, context)
     items = items_table(scored, rank(count_standings(scored, context)), cut_off, scale)
     categories, curves = categories_table(histograms, fits, context), curves_table(histograms, fits, context)
-    findings = Findings(scale, counts, notes_on(rules.reading, totals, context), categories)
-    return Computed(findings, items, curves, incidents_table(sequences, context), sequences, scored, context)
+    findings = Findings(scale, counts, notes, categories)
+    return Computed(findings, items, curves, incidents_table(sequences, context), sequences, context)
 
 
 def write_tables(run: Run) -> Written:
@@ -102,24 +104,10 @@ def write_tables(run: Run) -> Written:
         for slot, (origin, s) in enumerate(sources.items())
     )
     rules = Rules.of_inputs(run.plan.sources, inputs, run.settings, run.as_of)
-    findings, items, curves, incidents, sequences, scored, context = compute(
-        rows, rules, run.settings, run.guard
-    )
+    findings, items, curves, incidents, sequences, context = compute(rows, rules, run.settings, run.guard)
 
     tables = {"items": items, "curves": curves, "incidents": incidents}
     tables["sequences"] = sequences_table(sequences, context)
     if findings.counts.n_rejected:
         tables["rejects"] = rejects_table(pa.concat_tables([*rows.refused, *refused_late(rules)]), rules)
-    if files := run.previous_items():
-        before = ds.dataset(
-            [f"{run.log.root}/{path}" for path in files], frames.COMPARED.remove(0)
-        ).to_table()
-        tables["changes"] = changes_table(
-            previous=by_item(before, 1),
-            scored=scored.select(frames.COMPARED.names),
-            scale=findings.scale,
-            threshold=run.settings.lake.change,
-        )
-    for name, table in tables.items():
-        write_part(f"{run.log.root}/{run.folder(name)}", 0, table, name)
-    return Written(Staged(inputs, {}), findings, {name: len(table) for name, table in tables.items()})
+    return Written(Staged(inputs, {}), findings, write_all(run, tables))

@@ -6,27 +6,26 @@ from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema
 
-from persuasion_core.hadoop import read_parquet
+from persuasion_core.hadoop import RoutedStorage
+from persuasion_core.ingest.decisions import read_decisions
 from persuasion_core.lake.commit import Counts
 from persuasion_core.lake.tables import CATEGORIES
-from persuasion_core.pipeline.blocks import Batches, collect, each, each_in_pandas, from_rows
+from persuasion_core.pipeline.blocks import collect, each, each_in_pandas, from_rows
 from persuasion_core.pipeline.clock import Clock
 from persuasion_core.pipeline.cluster import Cluster
 from persuasion_core.pipeline.failures import earlier_files
 from persuasion_core.pipeline.run import Findings, Run, Written
 from persuasion_core.pipeline.staging import ratings_in, refused_in, stage_inputs, staged_frame
-from persuasion_core.pipeline.writing import Output, write
+from persuasion_core.pipeline.writing import Output, write_all
 from persuasion_core.settings import Settings
-from persuasion_core.stages.buckets import bucket_count, by_item
-from persuasion_core.stages.changes import changes_table
+from persuasion_core.stages.buckets import bucket_count
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import COUNTED, account_for, count, notes_on
+from persuasion_core.stages.decided import MATCHES, decision_notes, match_decisions
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.frames import (
     ACTIVITY,
-    COMPARED,
     COUNTS,
     FITS,
     HISTOGRAMS,
@@ -41,7 +40,6 @@ from persuasion_core.stages.frames import (
     WHOLE,
     add_up,
     build,
-    joined,
 )
 from persuasion_core.stages.histograms import BINNED, bin_items
 from persuasion_core.stages.items import items_table
@@ -86,7 +84,12 @@ def compute(
         totals = _total(cluster, sequences.select(*COUNTED), partial(count, settings=settings), COUNTS)
         guard(counts := account_for(rules.reading, totals))
         activity = _total(cluster, sequences.select(*DATED), count_days, ACTIVITY)
-        context = Context.of(totals, activity, settings, scale, cluster.cores)
+        decisions = read_decisions(settings.incidents.decisions, RoutedStorage(lambda: cluster.spark))
+        context = Context.of(totals, activity, settings, scale, cluster.cores, decisions)
+        notes = notes_on(rules.reading, totals, context)
+        if decisions.name:
+            match = partial(match_decisions, context=context)
+            notes += decision_notes(_total(cluster, sequences.select(*PUBLISHED), match, MATCHES), decisions)
 
     with clock.stage("fitting"):
         sample = keep(each(sequences.select(*DRAWN_FROM), partial(draw, context=context), SAMPLE))
@@ -114,9 +117,7 @@ def compute(
             "categories": Output(summaries, partial(categories_table, context=context)),
             "curves": Output(summaries, partial(curves_table, context=context)),
         }
-        findings = Findings(
-            scale, counts, notes_on(rules.reading, totals, context), _gathered(outputs["categories"])
-        )
+        findings = Findings(scale, counts, notes, _gathered(outputs["categories"]))
     return Computed(findings, outputs, sequences, scored, buckets)
 
 
@@ -132,11 +133,8 @@ def write_tables(cluster: Cluster, run: Run) -> Written:
         outputs = {name: output for name, output in computed.outputs.items() if name != "categories"}
         if computed.findings.counts.n_rejected:
             outputs["rejects"] = _rejects(cluster, staged, rules, computed.buckets)
-        if previous := run.previous_items():
-            outputs["changes"] = _changes(cluster, run, previous, computed)
-        with earlier_files(f"{run.log.root}/runs"):
-            rows = {name: write(run, name, output) for name, output in outputs.items()}
-    return Written(read, computed.findings, rows)
+        tables = write_all(cluster, run, outputs, computed.buckets)
+    return Written(read, computed.findings, tables)
 
 
 def _rejects(cluster: Cluster, staged: DataFrame, rules: Rules, buckets: int) -> Output:
@@ -144,18 +142,6 @@ def _rejects(cluster: Cluster, staged: DataFrame, rules: Rules, buckets: int) ->
     return Output(
         cluster.regroup(buckets, refused_in(staged, buckets).union(late)), partial(rejects_table, rules=rules)
     )
-
-
-def _changes(cluster: Cluster, run: Run, files: list[str], computed: Computed) -> Output:
-    buckets, columns = computed.buckets, COMPARED.remove(0)
-
-    def keyed(batches: Batches) -> list[pa.Table]:
-        return [by_item(pa.table(batch).cast(columns), buckets) for batch in joined(batches, 250_000)]
-
-    items = read_parquet(cluster.spark, run.log.root, files, from_arrow_schema(columns))
-    previous, scored = from_rows(items, keyed, COMPARED), computed.scored.select(COMPARED.names)
-    compare = partial(changes_table, scale=computed.findings.scale, threshold=run.settings.lake.change)
-    return Output(cluster.regroup(buckets, previous=previous, scored=scored), compare)
 
 
 def _total(

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -36,10 +37,14 @@ class Run:
         """The run that this one is to replace."""
         return None if self.as_of else self.parent
 
-    def previous_items(self) -> list[str]:
-        """The files of that run's `items`, if all are there."""
-        files = self.previous.files["items"] if self.previous else {}
-        return list(files) if self.log.is_intact(files) else []
+    @cached_property
+    def earlier(self) -> dict[str, list[str]]:
+        """The files of that run's `items` and `incidents`. A table that is empty or damaged has none."""
+        rows, files = (self.previous.rows, self.previous.files) if self.previous else ({}, {})
+        return {
+            table: list(files[table]) if rows.get(table) and self.log.is_intact(files[table]) else []
+            for table in ("items", "incidents")
+        }
 
     def folder(self, table: str) -> str:
         """Where a table goes, from the lake's root."""
@@ -67,12 +72,24 @@ class Findings(NamedTuple):
     categories: pa.Table
 
 
+class Files(NamedTuple):
+    """What was written of one table: its rows, and each file's size by its path from the lake's root."""
+
+    rows: int
+    sizes: dict[str, int]
+
+
 class Written(NamedTuple):
-    """All that a commit needs. `rows` counts what was written of the tables other than `categories`."""
+    """All that a commit needs. `categories` is still to be written."""
 
     staged: Staged
     findings: Findings
-    rows: dict[str, int]
+    tables: dict[str, Files]
+
+
+def part_path(run_id: str, table: str, number: int) -> str:
+    """A file's name holds its run, so that a query on `current/` fails and does not mix two runs."""
+    return f"runs/{run_id}/{table}/part-{number:05d}-{run_id}.parquet"
 
 
 def tag_of(source: Source, salt: bytes) -> str:
@@ -85,6 +102,7 @@ def input_entry(source: Source, salt: bytes, tally: Tally, batch: str, slot: int
     """The commit's record of a source that this run parsed."""
     return Input(
         name=source.name,
+        uri=source.uri,
         format=source.format,
         description=source.description,
         role=source.role,

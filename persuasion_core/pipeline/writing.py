@@ -3,22 +3,30 @@
 Arrow encodes the files on the executors in both cases, so every store gets the same Parquet.
 """
 
+from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from persuasion_core.errors import PersuasionError
 from persuasion_core.hadoop import read_parquet
-from persuasion_core.lake.parquet import parquet_bytes, part_name, write_part
-from persuasion_core.pipeline.blocks import Stage, to_rows
-from persuasion_core.pipeline.cluster import SHARED_DISK
-from persuasion_core.pipeline.run import Run
+from persuasion_core.lake.parquet import parquet_bytes, write_part
+from persuasion_core.pipeline.blocks import Batches, Stage, each, from_rows, to_rows
+from persuasion_core.pipeline.cluster import SHARED_DISK, Cluster
+from persuasion_core.pipeline.failures import earlier_files
+from persuasion_core.pipeline.run import Files, Run, part_path
+from persuasion_core.stages.buckets import by_item
+from persuasion_core.stages.changes import COMPARED, changes_table
+from persuasion_core.stages.frames import joined
+from persuasion_core.stages.incident_ids import FOUND, KNOWN, with_known_ids
 from persuasion_core.storage import at_once, is_local
 
-_RECEIPT = pa.schema([("name", pa.string()), ("size", pa.int64()), ("rows", pa.int64())])
+_RECEIPT = pa.schema([("path", pa.string()), ("size", pa.int64()), ("rows", pa.int64())])
 _FILE = pa.schema([("content", pa.binary())])
 _FILE_BYTES = 64 << 20  # of rows in memory. The JVM copies a file several times
 _PARQUET_ENDING = "PAR1"
@@ -31,29 +39,57 @@ class Output(NamedTuple):
     stage: Stage
 
 
-def write(run: Run, table: str, output: Output) -> int:
-    """Write one of the run's tables, and return its number of rows."""
+def write_all(cluster: Cluster, run: Run, outputs: dict[str, Output], buckets: int) -> dict[str, Files]:
+    """Write these tables, and what comes of comparing them with the previous run's."""
+
+    def read(paths: Iterable[str], frame: pa.Schema) -> DataFrame:
+        columns = frame.remove(0)
+
+        def keyed(batches: Batches) -> Iterable[pa.Table]:
+            return (by_item(pa.table(batch).cast(columns), buckets) for batch in joined(batches, 250_000))
+
+        root = run.log.root
+        return from_rows(read_parquet(cluster.spark, root, paths, from_arrow_schema(columns)), keyed, frame)
+
+    outputs = dict(outputs)
+    with earlier_files(f"{run.log.root}/runs"):
+        if paths := run.earlier["incidents"]:
+            frame, stage = outputs["incidents"]
+            found = each(frame, lambda *one, **several: by_item(stage(*one, **several), buckets), FOUND)
+            both = cluster.regroup(buckets, found=found, known=read(paths, KNOWN))
+            outputs["incidents"] = Output(both, with_known_ids)
+        files = {name: _write(run, name, output) for name, output in outputs.items()}
+        if paths := run.earlier["items"]:
+            before, after = read(paths, COMPARED), read(files["items"].sizes, COMPARED)
+            compare = partial(changes_table, threshold=run.settings.lake.change)
+            both = cluster.regroup(buckets, before=before, after=after)
+            files["changes"] = _write(run, "changes", Output(both, compare))
+    return files
+
+
+def _write(run: Run, table: str, output: Output) -> Files:
     return (_to_disk if is_local(run.log.root) else _to_uri)(run, table, *output)
 
 
-def _to_disk(run: Run, table: str, frame: DataFrame, stage: Stage) -> int:
+def _to_disk(run: Run, table: str, frame: DataFrame, stage: Stage) -> Files:
     """Each task writes a file for each of its keys, and gives a receipt."""
-    folder = f"{run.log.root}/{run.folder(table)}"
+    root, run_id = run.log.root, run.run_id
 
     def save(*one: pa.Table, **several: pa.Table) -> pa.Table:
         key = next(iter(one or several.values())).column(0)[0].as_py()
         if not len(rows := stage(*one, **several)):
             return _RECEIPT.empty_table()
-        name, size = write_part(folder, key, rows, table)
-        return pa.table([[name], [size], [len(rows)]], schema=_RECEIPT)
+        path = part_path(run_id, table, key)
+        return pa.table([[path], [write_part(f"{root}/{path}", rows, table)], [len(rows)]], schema=_RECEIPT)
 
     receipts = to_rows(frame, save, _RECEIPT).collect()
-    if not run.log.is_intact({f"{run.folder(table)}/{row['name']}": row["size"] for row in receipts}):
-        raise PersuasionError(f"The driver cannot see what the executors wrote to {folder}. {SHARED_DISK}")
-    return sum(row["rows"] for row in receipts)
+    sizes = dict(sorted((row["path"], row["size"]) for row in receipts))
+    if not run.log.is_intact(sizes):
+        raise PersuasionError(f"The driver cannot see what the executors wrote to {root}. {SHARED_DISK}")
+    return Files(sum(row["rows"] for row in receipts), sizes)
 
 
-def _to_uri(run: Run, table: str, frame: DataFrame, stage: Stage) -> int:
+def _to_uri(run: Run, table: str, frame: DataFrame, stage: Stage) -> Files:
     """Only Spark reaches the store, and its own Parquet writer takes several times as long as Arrow's.
 
     Its text writer copies a row's bytes as they are and adds a separator. So a row is a whole file less its
@@ -73,10 +109,12 @@ def _to_uri(run: Run, table: str, frame: DataFrame, stage: Stage) -> int:
     def rename(file: tuple[int, tuple[str, int]]) -> None:
         number, (path, size) = file
         if size:
-            log.storage.rename(f"{log.root}/{path}", f"{log.root}/{folder}/{part_name(number)}")
+            log.storage.rename(f"{log.root}/{path}", f"{log.root}/{part_path(run.run_id, table, number)}")
         else:  # Spark's first task writes a file even with no rows
             log.storage.delete(f"{log.root}/{path}")
 
     at_once(rename, enumerate(log.parts(folder).items()))
-    files = log.parts(folder)
-    return read_parquet(frame.sparkSession, log.root, files, StructType()).count() if files else 0
+    sizes = log.parts(folder)
+    return Files(
+        read_parquet(frame.sparkSession, log.root, sizes, StructType()).count() if sizes else 0, sizes
+    )

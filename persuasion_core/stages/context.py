@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
 from persuasion_core.incidents.calendar import Calendar
+from persuasion_core.ingest.decisions import Decisions
 from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
 
@@ -28,9 +29,18 @@ class Context:
     categories: pa.Array  # in order
     offered: NDArray[np.int64]  # the ratings that each could give to a sample
     group: NDArray[np.int32]
+    decisions: Decisions
 
     @classmethod
-    def of(cls, counts: pa.Table, activity: pa.Table, settings: Settings, scale: Scale, cores: int) -> Self:
+    def of(
+        cls,
+        counts: pa.Table,
+        activity: pa.Table,
+        settings: Settings,
+        scale: Scale,
+        cores: int,
+        decisions: Decisions,
+    ) -> Self:
         """From the run's COUNTS and ACTIVITY. The groups get about equal work."""
         counts = counts.filter(pc.field("items") > 0).sort_by("category")
         if len(counts) > MAX_CATEGORIES:
@@ -43,9 +53,8 @@ class Context:
         groups = max(2 * cores, work.sum() // _GROUP_RATINGS)
         _, group = np.unique((np.cumsum(work) - work // 2) * groups // work.sum(), return_inverse=True)
         calendar = Calendar.of(*(activity.sort_by("day")[name].to_numpy() for name in ("day", "activity")))
-        return cls(
-            settings, scale, calendar, counts["category"].combine_chunks(), offered, group.astype(np.int32)
-        )
+        categories = counts["category"].combine_chunks()
+        return cls(settings, scale, calendar, categories, offered, group.astype(np.int32), decisions)
 
     @property
     def groups(self) -> int:

@@ -83,14 +83,6 @@ HISTOGRAMS = pa.schema([GROUP, *_counts("bin", "items", "total")])
 # How many items of a bucket have each standing, which is a category and a rounded score. Then its rank.
 STANDINGS = pa.schema([GROUP, BUCKET, *_counts("standing", "items")])
 RANKS = pa.schema([BUCKET, *_counts("standing", "rank")])
-# One row an item: what `changes` compares.
-COMPARED = pa.schema(
-    [
-        BUCKET,
-        *_of_items("item_id", "category", "title", "n_ratings", "counts", "first_time", "last_time"),
-        *_of_items("intrinsic_score"),
-    ]
-)
 
 
 def build(schema: pa.Schema, columns: Mapping[str, Any]) -> pa.Table:

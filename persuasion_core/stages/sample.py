@@ -13,7 +13,7 @@ from persuasion_core.stages.lists import ragged, ratings_of
 from persuasion_core.stages.order import rated
 from persuasion_core.stages.set_aside import set_aside
 
-DRAWN_FROM = ("bucket", "category", "n_ratings", "hash", *HISTORY.names)
+DRAWN_FROM = ("bucket", "item_id", "category", "n_ratings", "hash", *HISTORY.names)
 # As a category grows its sample sheds items. They fade out while their draw is this close to the share.
 _EDGE = 0.15
 

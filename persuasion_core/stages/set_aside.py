@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from persuasion_core.histories import Ratings, offsets_of
 from persuasion_core.incidents.calendar import activity_by_day
 from persuasion_core.incidents.columns import DECISIONS, STATUSES
+from persuasion_core.incidents.decisions import Decision, overrule
 from persuasion_core.incidents.find import UNDECIDED, Incidents, find_incidents
 from persuasion_core.lake import tables
 from persuasion_core.stages.context import Context
@@ -44,10 +45,17 @@ def count_days(sequences: pa.Table) -> pa.Table:
 
 
 def set_aside(items: pa.Table, context: Context) -> Marked:
-    """Search the rated items of SEQUENCES."""
+    """Search the rated items of SEQUENCES, and apply people's decisions."""
     ratings = ratings_of(items, context)
     incidents = find_incidents(ratings, context.calendar, context.settings.incidents)
-    return Marked(ratings, incidents, incidents.set_aside(len(ratings.times)))
+    return Marked(ratings, *overrule(ratings, incidents, decided_in(items, context)))
+
+
+def decided_in(items: pa.Table, context: Context) -> dict[int, list[Decision]]:
+    """The decisions on these items, by each item's place."""
+    by_item, ids = context.decisions.by_item, items["item_id"]
+    places = np.flatnonzero(pc.is_in(ids, pa.array(by_item, pa.string())))
+    return {place: by_item[ids[place].as_py()] for place in places.tolist()}
 
 
 def sequences_table(sequences: pa.Table, context: Context) -> pa.Table:
