@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from persuasion_core.cascade.fit import fit_cascade
     from persuasion_core.lake.lake import Lake
     from persuasion_core.pipeline.analyze import analyze
+    from persuasion_core.report.timeline import item_history
     from persuasion_core.settings import Settings
     from persuasion_core.studies.backtest import backtest_lake
     from persuasion_core.studies.example import example_lake
@@ -26,6 +27,7 @@ __all__ = [
     "example_lake",
     "fit_cascade",
     "forecast_item",
+    "item_history",
 ]
 
 # Each name loads on first use, so that importing the package costs neither numba nor Spark.
@@ -37,6 +39,7 @@ _HOMES = {
     "example_lake": "studies.example",
     "fit_cascade": "cascade.fit",
     "forecast_item": "studies.forecast",
+    "item_history": "report.timeline",
 }
 
 

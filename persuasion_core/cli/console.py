@@ -9,6 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from persuasion_core.report.words import counted as counted
+
 output = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 errors = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
@@ -41,8 +43,3 @@ def print_table(
 def print_json(value: Any) -> None:
     """Print one JSON value on one line of standard output."""
     print(json.dumps(value, allow_nan=False))
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """`1 item`, `1,849 items`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -7,29 +7,42 @@ from typing import Annotated
 import typer
 
 from persuasion_core.cli.console import counted, errors, shown
-from persuasion_core.cli.files import write_table
+from persuasion_core.cli.files import spare_inputs, write_table
 from persuasion_core.cli.options import LakeArgument, RunOption
+from persuasion_core.errors import InputError
 
 
 def export(
     lake: LakeArgument,
     table: Annotated[
-        str, typer.Argument(metavar="TABLE", help="items, categories, curves, sequences, rejects or changes.")
+        str,
+        typer.Argument(
+            metavar="TABLE", help="items, incidents, categories, curves, sequences, rejects or changes."
+        ),
     ],
     file: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .csv, .jsonl or .parquet file.")
     ] = None,
     run: RunOption = None,
 ) -> None:
-    """Write a table as CSV on standard output, or to a file."""
+    """Write a table as CSV on standard output, or to a file. `items` gains each one's `reason`."""
     from persuasion_core.lake.export import write_csv
     from persuasion_core.lake.lake import Lake
+    from persuasion_core.report.reasons import Reasons
 
     source = Lake(lake, run)
     dataset = source.dataset(table)
-    batches = dataset.to_batches(batch_size=16_384, batch_readahead=2, fragment_readahead=1)
+    schema, batches = (
+        dataset.schema,
+        dataset.to_batches(batch_size=16_384, batch_readahead=2, fragment_readahead=1),
+    )
+    if table == "items":
+        schema, batches = Reasons(source).added_to(schema, batches)
     if file is None:
-        write_csv(dataset.schema, batches, sys.stdout.buffer)
+        if sys.stdout is None:
+            raise InputError("Standard output is closed. Name a file to write with -o.")
+        write_csv(schema, batches, sys.stdout.buffer)
         return
-    write_table(file, dataset.schema, batches)
-    errors.print(shown(f"Wrote {counted(source.commit.rows[table], 'row')} to {file}."))
+    spare_inputs(file, source)
+    write_table(file, schema, batches)
+    errors.print(shown(f"Wrote {counted(source.commit.rows.get(table, 0), 'row')} to {file}."))

@@ -1,5 +1,6 @@
 """Writing a file that the user named."""
 
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,10 @@ from persuasion_core.errors import InputError
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from persuasion_core.lake.lake import Lake
+
+_OF_A_LAKE = ("lake.json", "commits", "as-of", "runs", "current", "staged", "active")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -20,6 +25,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     path = path.resolve()
+    for part in (path, *path.parents):
+        if part.name in _OF_A_LAKE and (part.parent / "lake.json").is_file():
+            raise InputError(f"{path} is among the files of the lake {part.parent}. Write somewhere else.")
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = Path(temporary_name(str(path)))
     try:
@@ -30,6 +38,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def spare_inputs(path: Path, lake: "Lake") -> None:
+    """Refuse to replace a file that any of the lake's runs read."""
+    if not path.is_file():
+        return
+    target, size = path.resolve(), path.stat().st_size
+    for commit in lake.runs():
+        for entry in commit.inputs:
+            # An input may have been moved since, and the first release did not record where it was.
+            looks_alike = entry.size == size and Path(entry.name).name == target.name
+            if looks_alike or _local(entry.uri) == target:
+                raise InputError(f"{path} is an input of the lake {lake.path}. Write somewhere else.")
+
+
+def _local(uri: str) -> Path:
+    return Path(re.sub("^file:/*/", "/", uri)).resolve()
 
 
 def write_table(path: Path, schema: "pa.Schema", batches: Iterable["pa.RecordBatch"]) -> None:

@@ -4,17 +4,17 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.table import Column, Table
 
-from persuasion_core.cli.console import counted, output, print_json, shown
-from persuasion_core.cli.files import replacing
+from persuasion_core.cli.console import counted, output, print_json, print_table, shown
+from persuasion_core.cli.files import replacing, spare_inputs
 from persuasion_core.cli.options import ItemArgument, JsonOption, LakeArgument, RunOption
 
 if TYPE_CHECKING:
-    from persuasion_core.scale import Scale
+    from persuasion_core.report.card import Card
 
 _TEXT_WIDTH = 78
 
@@ -30,24 +30,25 @@ def report(
     from persuasion_core.lake.lake import Lake
     from persuasion_core.report.page import render
 
-    page = render(Lake(lake, run))
+    source = Lake(lake, run)
+    spare_inputs(file, source)
+    page = render(source)
     with replacing(file) as target:
         target.write(page)
     output.print(shown(file.absolute()))
 
 
 def show(lake: LakeArgument, item: ItemArgument, run: RunOption = None, as_json: JsonOption = False) -> None:
-    """Print one item's scores, its history and what they mean."""
+    """Print one item's scores, why they differ, and its past by date."""
     with _without_pandas():
         from persuasion_core.lake.lake import Lake
-        from persuasion_core.report.card import item_card
+        from persuasion_core.report.card import Card
 
-        source = Lake(lake, run)
-        card = item_card(source, item)
-    if as_json:
-        print_json(card)
-    else:
-        _print_card(card, source.commit.scale)
+        card = Card(Lake(lake, run), item)
+        if as_json:
+            print_json(card.to_json())
+        else:
+            _print_card(card)
 
 
 @contextmanager
@@ -66,8 +67,9 @@ def _without_pandas() -> Iterator[None]:
         sys.meta_path.remove(absent)
 
 
-def _print_card(card: dict[str, Any], scale: "Scale") -> None:
-    from persuasion_core.report.card import score_rows, sparkline, star_rows
+def _print_card(card: "Card") -> None:
+    from persuasion_core.report import words
+    from persuasion_core.report.card import DATE_HEADER
 
     def paragraph(text: str, style: str = "") -> None:
         output.print(shown(text), style=style, soft_wrap=False, width=_TEXT_WIDTH)
@@ -78,17 +80,27 @@ def _print_card(card: dict[str, Any], scale: "Scale") -> None:
             table.add_row(*row)
         output.print("", table, "", soft_wrap=False)
 
-    days = " to ".join(dict.fromkeys(card[name][:10] for name in ("first_time", "last_time")))
-    facts = [card["item_id"]] if card["title"] else []
-    facts += [card["category"], f"{counted(card['n_ratings'], 'rating')}, {days}"]
-    output.print(shown(card["title"] or card["item_id"]), style="bold")
+    item = card.item
+    days = " to ".join(dict.fromkeys(str(item[name].date()) for name in ("first_time", "last_time")))
+    facts = [item["item_id"]] if item["title"] else []
+    facts += [item["category"], f"{counted(item['n_ratings'], 'rating')}, {days}"]
+    output.print(shown(item["title"] or item["item_id"]), style="bold")
     output.print(shown(" · ".join(facts)), style="dim")
+    paragraph(card.meaning)
+    grid([Column(), Column(justify="right", style="bold"), Column(style="dim")], card.score_rows())
+    output.print("History, oldest first ", end=" ")
+    output.print(card.sparkline(), style="yellow")
     grid(
         [Column(justify="right"), Column(style="yellow"), Column(justify="right"), Column(justify="right")],
-        star_rows(card, scale),
+        card.star_rows(),
     )
-    output.print("History, oldest first ", end=" ")
-    output.print(sparkline(card, scale), style="yellow")
-    grid([Column(), Column(justify="right", style="bold"), Column(style="dim")], score_rows(card))
-    paragraph(card["meaning"])
-    paragraph(f"In its category: {card['verdict_sentence']}", "dim")
+    columns = range(len(DATE_HEADER)) if item["n_set_aside"] else (0, 1, 2, 4)
+    header, *rows = ([row[at] for at in columns] for row in (DATE_HEADER, *card.date_rows()))
+    print_table(output, header, rows, text=[0])
+    output.print()
+    for incident in card.incidents:
+        rush, sentences = words.rush(incident, card.scale), words.incident_sentences(incident, card.scale)
+        paragraph(f"Incident {incident['incident_id']}: {rush}. {sentences}")
+    if card.incidents:
+        paragraph(words.NOT_PROOF, "dim")
+    paragraph(f"In its category: {card.category['verdict_sentence']}", "dim")

@@ -15,10 +15,17 @@ from persuasion_core.lake.lake import Lake
 _SUGGESTED, _COMPARED = 5, 300
 # A shorter query is one slip away from nearly anything. Of a longer one, the start is enough to go by.
 _SHORTEST_MISTYPED, _LONGEST_PATTERN = 4, 24
+_ACCENTED = r"\x{C0}-\x{24F}\x{1E00}-\x{1EFF}"
+_BRACKETS = r"(?:\s*\([^()]*\))"
+_SHORTER_TITLES = (
+    (rf"{_BRACKETS}+$", ""),  # Seven (a.k.a. Se7en) (1995)
+    (rf"^(.+), (the|an?){_BRACKETS}*$", r"\2 \1"),  # Matrix, The (1999)
+    (r"\s+(18|19|20)\d\d$", ""),  # Pulp Fiction 1994
+)
 
 
 def find_item(lake: Lake, query: str) -> dict[str, Any]:
-    """The row of `items` with this id, or else the only one with this title, in any case."""
+    """The row of `items` with this id, or else the only one with this title, as `_titled` reads it."""
     query = query.encode(errors="replace").decode()
     if row := _row(lake, "items", query):
         return row.to_pylist()[0]
@@ -32,9 +39,7 @@ def find_item(lake: Lake, query: str) -> dict[str, Any]:
         pc.match_substring_regex(pc.field("title"), pattern)
         | pc.match_substring_regex(pc.field("item_id"), pattern),
     )
-    titled = near.filter(pc.field("title") == query) or near.filter(
-        pc.utf8_lower(pc.utf8_trim_whitespace(pc.field("title"))) == pc.utf8_lower(wanted)
-    )
+    titled = _titled(near, query)
     if len(titled) == 1:
         return find_item(lake, titled["item_id"][0].as_py())
     if titled:
@@ -50,18 +55,19 @@ def find_item(lake: Lake, query: str) -> dict[str, Any]:
 
 def history(lake: Lake, item_id: str) -> tuple[NDArray[np.float64], NDArray[np.datetime64]]:
     """An item's ratings on the input's scale, oldest first, and their times in UTC."""
-    return _ratings_and_times(_sequence(lake, item_id))
+    return _ratings_and_times(sequence(lake, item_id))
 
 
 def counted_history(lake: Lake, item_id: str) -> tuple[NDArray[np.float64], NDArray[np.datetime64]]:
     """The same, without the ratings that are set aside."""
-    row = _sequence(lake, item_id)
+    row = sequence(lake, item_id)
     ratings, times = _ratings_and_times(row)
     counted = ~np.array(row["set_aside"][0].as_py() or [False] * len(ratings))
     return ratings[counted], times[counted]
 
 
-def _sequence(lake: Lake, item_id: str) -> pa.Table:
+def sequence(lake: Lake, item_id: str) -> pa.Table:
+    """An item's row of `sequences`."""
     row = _row(lake, "sequences", item_id)
     if row is None:
         raise InputError(f"No item has the id {item_id!r}.")
@@ -83,11 +89,32 @@ def _row(lake: Lake, table: str, item_id: str) -> pa.Table | None:
     return None
 
 
+def _titled(items: pa.Table, query: str) -> pa.Table:
+    """The items with exactly this title; or else in any case and accents; or else without its year."""
+    if exact := items.filter(pc.field("title") == query):
+        return exact
+    # Some dumps have no titles, and ids such as "Pulp Fiction 1994".
+    names, wanted = _folded(pc.coalesce(items["title"], items["item_id"])), _folded(pa.array([query]))[0]
+    if found := items.filter(pc.and_(pc.equal(names, wanted), items["title"].is_valid())):
+        return found
+    for pattern, replacement in _SHORTER_TITLES:
+        shorter = pc.replace_substring_regex(names, pattern, replacement)
+        if found := items.filter(pc.and_(pc.equal(shorter, wanted), pc.not_equal(shorter, names))):
+            return found
+    return found
+
+
+def _folded(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    plain = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"\pM", "")
+    return pc.utf8_lower(pc.utf8_trim_whitespace(plain))
+
+
 def _near(query: str) -> str:
-    """A pattern for text that holds the query, its words in order, or the query with one slip in it."""
+    """A pattern for text that holds the query with any accents, its words in order, or it with one slip."""
     start = query[:_LONGEST_PATTERN]
-    ways = [re.escape(start)]
-    if len(words := re.findall(r"\w+", start)) > 1:
+    letters = _folded(pa.array([start]))[0].as_py()
+    ways = [re.escape(start), *([_with_any_accents(letters)] if letters else [])]
+    if len(words := list(map(_with_any_accents, re.findall(r"\w+", letters)))) > 1:
         ways += [".*".join(words), ".*".join([*words[1:], words[0]])]  # as in "Matrix, The"
     if len(start) >= _SHORTEST_MISTYPED:
         for at in range(len(start)):
@@ -96,6 +123,10 @@ def _near(query: str) -> str:
             )
             ways += [f"{before}.?{here}?{following}{after}", f"{before}{following}{here}{after}"]
     return "(?is)" + "|".join(ways)
+
+
+def _with_any_accents(text: str) -> str:
+    return "".join(rf"[{char}{_ACCENTED}]\pM*" if "a" <= char <= "z" else re.escape(char) for char in text)
 
 
 def _closest(items: pa.Table, query: str) -> list[dict[str, Any]]:

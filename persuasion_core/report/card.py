@@ -1,95 +1,117 @@
 """One item's results, as values for programs and as lines for a terminal."""
 
 import math
-from datetime import datetime
+from datetime import date
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from persuasion_core.lake import lookup
 from persuasion_core.lake.lake import Lake
-from persuasion_core.report import words
+from persuasion_core.lake.tables import ITEMS
+from persuasion_core.report import reasons, timeline, words
 from persuasion_core.report.stretches import stretch_means
-from persuasion_core.scale import Scale
 
-_STRETCHES, _BAR = 40, 30
+_STRETCHES, _BAR, _MOST_PERIODS = 40, 30, 12
 _HEIGHTS, _EIGHTHS = "▁▂▃▄▅▆▇█", " ▏▎▍▌▋▊▉"
-_OF_CATEGORY = ["n_items", "verdict", "verdict_sentence", "gamma_drift_share"]
+_OF_CATEGORY = ["n_items", "verdict", "verdict_sentence"]
+DATE_HEADER = ("", "Ratings", "Their mean", "Set aside", "Plain mean\nso far", "Without\nincidents")
 
 
-def item_card(lake: Lake, query: str) -> dict[str, Any]:
-    """The item's row, with its category's verdict, its shortened history and its meaning. Fit for JSON."""
-    item = lookup.find_item(lake, query)
-    (category,) = lake.arrow("categories", _OF_CATEGORY, pc.field("category") == item["category"]).to_pylist()
-    ratings, _ = lookup.history(lake, item["item_id"])
-    return {
-        **{name: None if value in (math.inf, -math.inf) else value for name, value in item.items()},
-        **{name: value.isoformat() for name, value in item.items() if isinstance(value, datetime)},
-        "items_in_category": category["n_items"],
-        "verdict": category["verdict"],
-        "verdict_sentence": category["verdict_sentence"],
-        "history": stretch_means(ratings, _STRETCHES).tolist(),
-        "meaning": words.item_sentence(item, category, lake.commit.scale),
-    }
+class Card:
+    """The item with this id or title."""
 
-
-def star_rows(card: dict[str, Any], scale: Scale) -> list[tuple[str, str, str, str]]:
-    """For each level from the top: its rating, a bar, its count and its share."""
-    rows = []
-    for value, count in zip(scale.values[::-1], card["counts"][::-1], strict=True):
-        full, part = divmod(math.ceil(8 * _BAR * count / max(card["counts"])), 8)
-        bar = "█" * full + _EIGHTHS[part].strip()
-        rows.append((f"{value:g} ★", bar, f"{count:,}", f"{count / card['n_ratings']:.0%}"))
-    return rows
-
-
-def score_rows(card: dict[str, Any]) -> list[tuple[str, str, str]]:
-    """Each figure's name, value and remark."""
-
-    def interval(name: str) -> str:
-        return f"95% interval {card[f'{name}_low']:.2f} to {card[f'{name}_high']:.2f}"
-
-    gamma = {"pooled": "the category's; too few ratings for its own", "constant": "the category's"}.get(
-        card["cascade_status"]
-    )
-    rank = f"rank {card['rank_in_category']:,} of {card['items_in_category']:,} in its category"
-    return [
-        ("Plain mean", f"{card['extrinsic_score']:.2f}", ""),
-        ("Intrinsic score", f"{card['intrinsic_score']:.2f}", interval("intrinsic")),
-        ("Gap", f"{card['score_gap']:+z.2f}", "plain mean minus intrinsic score"),
-        *(
-            (f"  {label.lower()}", f"{card[part]:+z.2f}", "")
-            for part, label in words.GAP_PARTS.items()
-            if card[part] is not None
-        ),
-        ("Bayesian average", f"{card['bayes_score']:.2f}", ""),
-        ("Ranking score", f"{card['ranking_score']:.2f}", rank),
-        *_present_rows(card),
-        ("Forecast", f"{card['forecast_score']:.2f}", "mean of the next 50 ratings"),
-        (
-            "γ, corrected",
-            f"{card['gamma_shrunk']:.2f}",
-            gamma or f"raw {card['gamma']:.2f}, {interval('gamma')}",
-        ),
-    ]
-
-
-def _present_rows(card: dict[str, Any]) -> list[tuple[str, str, str]]:
-    """What a run knows of the item's present, if it is recent enough to."""
-    rows = []
-    if card["ranking_low"] is not None:
-        rows.append(("", "", f"95% interval {card['ranking_low']:.2f} to {card['ranking_high']:.2f}"))
-    if card["changed_since"]:
-        rows.append(("", "", f"clearly {card['quality_change']} since {card['changed_since'][:10]}"))
-    if card["n_set_aside"]:
-        rows.append(
-            ("Set aside", f"{card['n_set_aside']:,}", "ratings in incidents: unusual, not proven false")
+    def __init__(self, lake: Lake, query: str) -> None:
+        self.item, self.scale = lookup.find_item(lake, query), lake.commit.scale
+        row, in_category = (
+            pa.Table.from_pylist([self.item], ITEMS.schema),
+            pc.field("category") == self.item["category"],
         )
-    return rows
+        (self.category,) = lake.arrow("categories", _OF_CATEGORY, in_category).to_pylist()
+        self.incidents = timeline.incidents_of(lake, self.item["item_id"]).to_pylist()
+        self.reason = reasons.Reasons(lake).of(row)[0].as_py()
+        self._sequence = lookup.sequence(lake, self.item["item_id"])
+        self._history = stretch_means(self._sequence["ratings"][0].values.to_numpy(), _STRETCHES)
+        self._rounded = {name: float(values[0]) for name, values in reasons.rounded_parts(row).items()}
+        self.meaning = words.item_sentence(reasons.standing(row, self.scale)[0], self.reason)
+
+    def to_json(self) -> dict[str, Any]:
+        """The item's row, with its category's verdict, its past and its meaning."""
+        return _plain(self.item) | {
+            "items_in_category": self.category["n_items"],
+            "verdict": self.category["verdict"],
+            "verdict_sentence": self.category["verdict_sentence"],
+            "history": self._history.tolist(),
+            "days": list(map(_plain, timeline.by_date(self._sequence).to_pylist())),
+            "incidents": list(map(_plain, self.incidents)),
+            "reason": self.reason,
+            "meaning": self.meaning,
+        }
+
+    def star_rows(self) -> list[tuple[str, str, str, str]]:
+        """For each level from the top: its rating, a bar, its count and its share."""
+        rows, counts = [], self.item["counts"]
+        for value, count in zip(self.scale.values[::-1], counts[::-1], strict=True):
+            full, part = divmod(math.ceil(8 * _BAR * count / max(counts)), 8)
+            bar = "█" * full + _EIGHTHS[part].strip()
+            rows.append((f"{value:g} ★", bar, f"{count:,}", f"{count / sum(counts):.0%}"))
+        return rows
+
+    def score_rows(self) -> list[tuple[str, str, str]]:
+        """Each figure's name, value and remark. The parts lead from the plain mean to its own quality."""
+        item, rounded = self.item, self._rounded
+
+        def interval(name: str) -> str:
+            low, high = item[f"{name}_low"], item[f"{name}_high"]
+            return "" if low is None else f"95% interval {low:.2f} to {high:.2f}"
+
+        rank = f"of {self.category['n_items']:,} in its category"
+        gamma = "its own" if item["cascade_status"] == "fitted" else "its category's"
+        return [
+            ("Score to display", f"{item['ranking_score']:.2f}", interval("ranking")),
+            ("Rank", f"{item['rank_in_category']:,}", rank),
+            ("", "", ""),
+            ("Plain mean", f"{rounded['extrinsic_score']:.2f}", ""),
+            *(
+                (f"  allowing for {label.lower()}", f"{-rounded[part]:+.2f}", "")
+                for part, label in words.GAP_PARTS.items()
+                if rounded[part]
+            ),
+            ("Own quality, over its life", f"{rounded['intrinsic_score']:.2f}", interval("intrinsic")),
+            ("", "", ""),
+            ("Forecast", f"{item['forecast_score']:.2f}", "mean of the next 50 ratings"),
+            ("Bayesian average", f"{item['bayes_score']:.2f}", ""),
+            ("γ, for researchers", f"{item['gamma_shrunk']:.2f}", gamma),
+        ]
+
+    def date_rows(self) -> list[tuple[str, ...]]:
+        """The columns `DATE_HEADER` by day, month, quarter or year: the finest that keeps the table short."""
+        for unit in ("D", "M", "3M", "Y"):
+            if len(periods := timeline.by_date(self._sequence, unit)) <= _MOST_PERIODS:
+                break
+
+        def label(day: date) -> str:
+            forms = {"D": f"{day}", "M": f"{day:%Y-%m}", "3M": f"{day.year} Q{(day.month + 2) // 3}"}
+            return forms.get(unit, str(day.year))
+
+        return [
+            (
+                *(label(row["date"]), f"{row['n_ratings']:,}", f"{row['mean']:.2f}"),
+                *(f"{row['n_set_aside']:,}", f"{row['score_with']:.2f}"),
+                "" if row["score_without"] is None else f"{row['score_without']:.2f}",
+            )
+            for row in periods.to_pylist()
+        ]
+
+    def sparkline(self) -> str:
+        """The history, oldest first, from the scale's lowest rating at the bottom to its highest."""
+        heights = np.interp(self._history, (self.scale.low, self.scale.high), (0, len(_HEIGHTS) - 1))
+        return "".join(_HEIGHTS[round(height)] for height in heights.tolist())
 
 
-def sparkline(card: dict[str, Any], scale: Scale) -> str:
-    """The history, oldest first, with the scale's lowest rating at the bottom and its highest at the top."""
-    heights = (np.array(card["history"]) - scale.low) / (scale.high - scale.low) * (len(_HEIGHTS) - 1)
-    return "".join(_HEIGHTS[round(height)] for height in heights.tolist())
+def _plain(row: dict[str, Any]) -> dict[str, Any]:
+    """A row that is fit for JSON."""
+    finite = {name: None if value in (math.inf, -math.inf) else value for name, value in row.items()}
+    return finite | {name: value.isoformat() for name, value in row.items() if isinstance(value, date)}

@@ -5,7 +5,7 @@ Each returns a `Chart`, which shows itself inline. `plot` draws any curves in th
 
 from persuasion_core.lake import lookup
 from persuasion_core.lake.lake import Lake
-from persuasion_core.report import specs
+from persuasion_core.report import specs, timeline_spec
 from persuasion_core.report.drawing import Chart
 from persuasion_core.report.drawing import plot as plot
 from persuasion_core.report.figures import (
@@ -22,11 +22,12 @@ from persuasion_core.report.figures import (
     strength_rows,
     theta_rows,
 )
-from persuasion_core.report.specs import BLUE, GREEN, GREY, ORANGE, axis, bars, colours, lines
+from persuasion_core.report.specs import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, axis, bars, colours, lines
 from persuasion_core.report.stretches import stretch_means
-from persuasion_core.report.words import CATEGORY_GAP_PARTS
+from persuasion_core.report.timeline import whole_life
+from persuasion_core.report.words import GAP_PARTS
 
-HISTORY_READING = (
+_HISTORY_READING = (
     "Dots are the means of stretches of ratings. Orange is the score that visitors saw; "
     "blue is the item's own, with its 95% interval."
 )
@@ -46,18 +47,19 @@ gap = Figure(
     bar_rows("gap", {"score_gap": ONE}, GAP_BIN, in_levels=True),
 )
 gap_parts = Figure(
-    "The gap's three parts",
+    "The gap's parts",
     "The further right a line reaches, the more that part moves scores.",
     lines(
         axis("Size of the part, either way", zero=True),
         axis("Share of items with more", "~%", domain=[0, 1]),
-        colours(list(CATEGORY_GAP_PARTS.values()), (GREY, GREEN, ORANGE)),
+        colours(list(GAP_PARTS.values()), (RED, PURPLE, GREEN, ORANGE, GREY)),
     ),
-    gap_part_rows(CATEGORY_GAP_PARTS),
+    gap_part_rows(GAP_PARTS),
 )
 theta = Figure(
     "What each past rating invites (θ)",
-    "Blue makes the next rating likelier, orange rarer. A blue diagonal that fades in reverse is herding.",
+    "Blue makes the next rating likelier, orange rarer. Herding and drift both give a blue diagonal, "
+    "so this alone does not tell them apart.",
     specs.heat_maps("Past rating", "Next rating"),
     theta_rows,
     sampled=True,
@@ -75,7 +77,8 @@ strength = Figure(
 )
 gamma_placebo = Figure(
     "γ against shuffled ratings",
-    "Persuasion moves the blue line right of both shuffles. The block shuffle keeps slow drift.",
+    "Copying moves the blue line right of both shuffles, and so does quick drift. "
+    "The block shuffle keeps only slow drift.",
     lines(_GAMMA, axis("Share of long items", "~%"), colours(list(_ORDERS.values()), (BLUE, ORANGE, GREY))),
     curve_rows("gamma_placebo", _ORDERS),
     sampled=True,
@@ -177,4 +180,11 @@ def history(lake: Lake, item: str) -> Chart:
     row = {name: found[name] for name in ("n_ratings", "intrinsic_score", "intrinsic_low", "intrinsic_high")}
     row["means"] = stretch_means(lookup.history(lake, found["item_id"])[0], 60).tolist()
     title = (found["title"] or found["item_id"])[:60]
-    return Chart.of(specs.item_history(scale.low, scale.high), [row], title, HISTORY_READING)
+    return Chart.of(specs.item_history(scale.low, scale.high), [row], title, _HISTORY_READING)
+
+
+def timeline(lake: Lake, item: str) -> Chart:
+    """One item's ratings by date, with their volume and its incidents. `item` is an id or a title."""
+    found, spec = lookup.find_item(lake, item), timeline_spec.timeline(lake.commit.scale)
+    title = (found["title"] or found["item_id"])[:60]
+    return Chart.of(spec, [whole_life(lake, found["item_id"])], title, timeline_spec.READING)

@@ -34,6 +34,8 @@ class Chart:
             spec["title"] = {"text": plain(title), "subtitle": textwrap.wrap(plain(note), _NOTE_WIDTH)}
         if "facet" in spec:
             return cls(spec | {"spec": spec["spec"] | {"width": _WIDTH // 2}})
+        if "vconcat" in spec:
+            return cls(spec | {"vconcat": [part | {"width": _WIDTH} for part in spec["vconcat"]]})
         return cls(spec | {"width": _WIDTH})
 
     @property

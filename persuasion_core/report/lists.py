@@ -1,4 +1,4 @@
-"""The items worth a look: the most overrated, the most underrated and the strongest cascades."""
+"""The page's lists of items, and which items the page holds."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,69 +9,102 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.lake.lake import Lake
+from persuasion_core.report import reasons, timeline
 from persuasion_core.report.packing import by_column
-from persuasion_core.report.stretches import stretch_means
+from persuasion_core.report.words import GAP_PARTS
 
 # With fewer, the largest gaps are those of items that happened to get one angry review.
 MIN_RATINGS = 10
-_OVERALL, _EACH, _ALL_CATEGORIES_TOGETHER = 100, 50, 3000  # places in a list
-_STRETCHES, _VISIBLE = 24, 0.005
-_COLUMNS = [
-    *("item_id", "category", "title", "n_ratings", "extrinsic_score", "score_gap"),
-    *("intrinsic_score", "intrinsic_low", "intrinsic_high"),
-    *("gamma", "gamma_low", "gamma_high", "gamma_shrunk", "gamma_significant", "cascade_status"),
+MAX_HELD = 20_000
+_OVERALL, _EACH, _ALL_CATEGORIES_TOGETHER = 100, 50, 3000  # places that a list is sure of
+_SHOWN = [
+    *("item_id", "title", "n_ratings", "intrinsic_low", "intrinsic_high"),
+    *("ranking_score", "ranking_low", "ranking_high", "rank_in_category"),
 ]
+_COLUMNS = [*reasons.COLUMNS, *_SHOWN, "category", "gamma_shrunk", "gamma_significant"]
 
 
-def item_lists(lake: Lake, categories: Sequence[str]) -> dict[str, Any]:
-    """The listed `items`, and for each list their places in it: `overall`, and in `each` of `categories`."""
-    items = lake.arrow("items", _COLUMNS, pc.field("n_ratings") >= MIN_RATINGS)
-    names = pa.array(categories, pa.string())
-    category = pc.index_in(items["category"], names).fill_null(len(names)).to_numpy()
-    each = min(_EACH, _ALL_CATEGORIES_TOGETHER // len(names))
-    lists = {name: _leaders(key, category, len(names), each) for name, key in _sort_keys(items).items()}
-    listed = np.unique(np.concatenate([rows for leaders in lists.values() for rows in leaders]))
-    items = items.take(listed)
-    packed: dict[str, Any] = {"items": by_column(items) | {"means": _histories(lake, items["item_id"])}}
-    for name, leaders in lists.items():
-        overall, *others = (np.searchsorted(listed, rows).tolist() for rows in leaders)
-        packed[name] = {"overall": overall, "each": others}
-    return packed
+class Lists:
+    """Every item of a run, and its place in each list. `categories` names all of the run's."""
 
-
-def _sort_keys(items: pa.Table) -> dict[str, NDArray[np.float64]]:
-    """Higher leads, and NaN is not listed. Whatever is clear of the noise leads whatever is not."""
-    score, gap, low, high, gamma, significant = (
-        items[name].to_numpy()
-        for name in (
-            *("intrinsic_score", "score_gap", "intrinsic_low", "intrinsic_high"),
-            *("gamma_shrunk", "gamma_significant"),
+    def __init__(self, lake: Lake, categories: Sequence[str]) -> None:
+        self._lake, self._n_categories = lake, len(categories)
+        self._items = items = lake.arrow("items", list(dict.fromkeys(_COLUMNS)))
+        self._category = pc.index_in(items["category"], pa.array(categories, pa.string())).to_numpy()
+        self._judged = items["n_ratings"].to_numpy() >= MIN_RATINGS
+        self._standing = reasons.standing(items, lake.commit.scale)
+        gap, score, plain = (
+            items[name].to_numpy() for name in ("score_gap", "ranking_score", "extrinsic_score")
         )
-    )
-    # An interval is short on the side of the scale's end, which alone would favour a few perfect ratings.
-    margin = np.maximum(np.where(gap > 0, high - score, score - low), (high - low) / 2)
-    beyond = abs(gap) - margin
-    size = np.where(beyond > 0, beyond, beyond / np.maximum(margin, _VISIBLE))
-    fitted = pc.equal(items["cascade_status"], "fitted").to_numpy()
-    return {
-        "overrated": np.where(gap >= _VISIBLE, size, np.nan),
-        "underrated": np.where(gap <= -_VISIBLE, size, np.nan),
-        "cascades": np.where(fitted & (gamma >= _VISIBLE), gamma + significant, np.nan),
-    }
+        changed, cascades = items["changed_since"].is_valid(), items["gamma_significant"].fill_null(False)
+        # Higher leads, and NaN is not listed.
+        self._keys = {
+            "overrated": np.where(self._judged & (self._standing > 0), gap, np.nan),
+            "underrated": np.where(self._judged & (self._standing < 0), -gap, np.nan),
+            "best": score,
+            "shifted": np.where(changed.to_numpy(), abs(score - plain), np.nan),
+            "cascades": np.where(cascades.to_numpy(), items["gamma_shrunk"].to_numpy(), np.nan),
+        }
+
+    def tallies(self) -> dict[str, NDArray[np.int64]]:
+        """For each category, the length of each list, and how many misleading scores each part explains."""
+        chosen = {name: ~np.isnan(key) for name, key in self._keys.items()}
+        off, largest = chosen["overrated"] | chosen["underrated"], reasons.largest_part(self._items)
+        chosen |= {part: off & (largest == place) for place, part in enumerate(GAP_PARTS)}
+        chosen |= {"items": np.ones(len(off), bool), "judged": self._judged}
+        return {
+            name: np.bincount(self._category[rows], minlength=self._n_categories)
+            for name, rows in chosen.items()
+        }
+
+    def held(self, wanted: Sequence[str]) -> "Held":
+        """Up to `MAX_HELD` items: the `wanted` ids, the leaders of each list, and then the most rated."""
+        each = min(_EACH, _ALL_CATEGORIES_TOGETHER // self._n_categories)
+        priority = self._items["n_ratings"].to_numpy().astype(np.float64)
+        first = priority.max()
+        for key in self._keys.values():
+            priority[_leaders(key, self._category, each)] += first
+        priority[pc.is_in(self._items["item_id"], pa.array(wanted, pa.string())).to_numpy()] = np.inf
+        rows = np.argsort(-priority, kind="stable")[:MAX_HELD]
+        items = self._items.take(rows)
+        shown = {name: items[name] for name in _SHOWN} | reasons.rounded_parts(items)
+        shown |= {
+            "category": self._category[rows],
+            "standing": self._standing[rows],
+            "reason": reasons.Reasons(self._lake).of(items).dictionary_encode(),  # so that it is not cut
+            "gamma": pa.array(self._keys["cascades"][rows], from_pandas=True),
+        }
+        return Held(self._lake, pa.table(shown), {name: key[rows] for name, key in self._keys.items()})
 
 
-def _leaders(
-    key: NDArray[np.float64], category: NDArray[np.int32], n_categories: int, each: int
-) -> list[NDArray[np.int64]]:
-    """The leading rows overall, and then those of each category."""
+class Held:
+    """The items that the page may hold, most wanted first, with their ratings."""
+
+    def __init__(self, lake: Lake, items: pa.Table, keys: dict[str, NDArray[np.float64]]) -> None:
+        self.items, self._keys, self._scale = items, keys, lake.commit.scale
+        ids = items["item_id"].combine_chunks()
+        found = lake.arrow("sequences", where=pc.field("item_id").isin(ids))
+        self.sequences = found.take(pc.index_in(ids, found["item_id"]))
+        times = self.sequences["times"].combine_chunks()
+        days, offsets = timeline.day_of(times.values), times.offsets.to_numpy()
+        self.lives = days[offsets[:-1]], days[offsets[1:] - 1]  # each item's first and last day
+
+    def packed(self, count: int, n_periods: int) -> dict[str, Any]:
+        """The first `count` items with their histories in `n_periods`, and each list as places among them."""
+        first, last = (days[:count] for days in self.lives)
+        history = timeline.periods(self.sequences[:count], first, last, n_periods, self._scale)
+        lists = {name: _in_order(key[:count]).tolist() for name, key in self._keys.items()}
+        return {"items": by_column(self.items[:count]), "histories": history, "lists": lists}
+
+
+def _in_order(key: NDArray[np.float64]) -> NDArray[np.int64]:
     rows = np.flatnonzero(~np.isnan(key))
-    rows = rows[np.argsort(-key[rows], kind="stable")]
-    grouped = rows[np.argsort(category[rows], kind="stable")]
-    groups = np.split(grouped, np.searchsorted(category[grouped], np.arange(1, n_categories + 1)))
-    return [rows[:_OVERALL], *(group[:each] for group in groups[:n_categories])]
+    return rows[np.argsort(-key[rows], kind="stable")]
 
 
-def _histories(lake: Lake, ids: pa.ChunkedArray) -> list[list[float]]:
-    found = lake.arrow("sequences", ["item_id", "ratings"], pc.field("item_id").isin(ids.combine_chunks()))
-    ratings = found["ratings"].take(pc.index_in(ids, found["item_id"]))
-    return [stretch_means(item.values.to_numpy(), _STRETCHES).round(2).tolist() for item in ratings]
+def _leaders(key: NDArray[np.float64], category: NDArray[np.int32], each: int) -> NDArray[np.int64]:
+    """The leading rows overall, and those of each category."""
+    rows = _in_order(key)
+    grouped = rows[np.argsort(category[rows].astype(np.int16), kind="stable")]
+    place = np.arange(len(grouped)) - np.searchsorted(category[grouped], category[grouped])
+    return np.union1d(rows[:_OVERALL], grouped[place < each])

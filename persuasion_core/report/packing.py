@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import json
 from typing import Any
 
 import pyarrow as pa
@@ -27,3 +28,8 @@ def by_column(table: pa.Table) -> dict[str, list[Any]]:
 def compressed(text: str) -> str:
     """Gzip in base 64, which a browser unpacks by itself, and in which no text can end a script element."""
     return base64.b64encode(gzip.compress(text.encode(errors="replace"), compresslevel=6, mtime=0)).decode()
+
+
+def packed(value: Any) -> str:
+    """A value as compressed JSON."""
+    return compressed(json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False))

@@ -1,29 +1,24 @@
-"""What a run read, what it refused, and what changed since the run before."""
+"""What a run read, and what it refused."""
 
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from persuasion_core.lake.lake import Lake
 from persuasion_core.report.packing import by_column
 
-_CHANGES_OF_A_KIND, _EXAMPLES, _FILES = 100, 5, 2000
+_EXAMPLES, _FILES = 5, 2000
 
 
-def changes(lake: Lake) -> tuple[dict[str, int], dict[str, list[Any]]]:
-    """How many items are moved, new and gone; and the furthest moved and most rated of them."""
-    table = lake.arrow("changes")
-    table = table.append_column("move", pc.subtract(table["score_after"], table["score_before"]))
-    sizes = {"moved": pc.abs(table["move"]), "new": table["ratings_after"], "gone": table["ratings_before"]}
-    counts, listed = {}, []
-    for kind, size in sizes.items():
-        rows = table.append_column("size", size).filter(pc.field("change") == kind)
-        counts[kind] = len(rows)
-        order = [("size", "descending"), ("item_id", "ascending")]
-        largest = rows.take(pc.select_k_unstable(rows, _CHANGES_OF_A_KIND, order)) if rows else rows
-        listed.append(largest.drop_columns("size"))
-    return counts, by_column(pa.concat_tables(listed))
+def totals(lake: Lake) -> list[tuple[str, int]]:
+    """The number of records, and then where they all went."""
+    commit, counts = lake.commit, lake.commit.counts
+    fates = [("Kept", counts.kept), ("Repeats", counts.repeats), ("Rejected", counts.n_rejected)]
+    return [
+        ("Records", counts.records),
+        *fates,
+        *([(f"After {commit.as_of}", counts.later)] if commit.as_of else []),
+    ]
 
 
 def rejects(lake: Lake) -> dict[str, list[Any]]:

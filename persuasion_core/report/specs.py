@@ -11,7 +11,8 @@ Spec = dict[str, Any]
 
 INK, MUTED, RULE = "#1c2733", "#5b6875", "#e4e8ec"
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2166ac", "#d9700f", "#1b8a6b", "#8456b0", "#8d99a6"
-PALETTE = (BLUE, ORANGE, GREEN, PURPLE, GREY, "#c23b4e", "#3aa6c9", "#a58a12", "#7a4b2a", INK)
+RED = "#c23b4e"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, GREY, RED, "#3aa6c9", "#a58a12", "#7a4b2a", INK)
 HEIGHT = 230
 
 CONFIG: Spec = {

@@ -1,37 +1,46 @@
-"""The results in plain words, for the report and the item card."""
+"""Numbers, incidents and items in plain words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from persuasion_core.scale import Scale
 
 Row = Mapping[str, Any]
 
-VERDICTS = {
-    "herding": "Herding",
-    "both": "Herding and drift",
-    "drift": "Drift",
-    "none": "No order effect",
-    "too_little_data": "Too little data",
+# In the order in which a run takes them out of the plain mean.
+GAP_PARTS = {
+    "gap_incidents": "Incidents",
+    "gap_reviewers": "Who rated it",
+    "gap_trend": "A shared trend",
+    "gap_herding": "Herding",
+    "gap_sampling": "Few ratings",
 }
-CATEGORY_GAP_PARTS = {"gap_sampling": "Few ratings", "gap_trend": "Shared trend", "gap_herding": "Herding"}
-GAP_PARTS = CATEGORY_GAP_PARTS | {"gap_incidents": "Incidents"}  # which a typical item never has
-_CAUSES = {
-    "gap_sampling": "so few ratings are partly luck",
-    "gap_herding": "its early ratings steered later ones",
-    "gap_incidents": "of a rush of unusual ratings, which are set aside",
+STANDINGS = ("Clearly underrated", "Within its margin of error", "Clearly overrated")
+NOT_PROOF = "An incident is unusual, and is not proof of fraud."
+_OUTCOMES = {
+    "open": "It is too early to tell whether this will last, so these ratings are set aside for now.",
+    "over": "It did not last, so these ratings are set aside.",
+    "lasting": "Later ratings stayed there, so the item seems to have changed and these ratings count.",
+    "count": "It was decided that these ratings count.",
+    "set_aside": "It was decided to set these ratings aside.",
 }
-_CATEGORY_CAUSES = {
-    "gap_sampling": "the luck of having few ratings",
-    "gap_trend": "a trend that all items share, which may be influence or a changing audience",
-    "gap_herding": "herding: early ratings steering later ones",
-}
-_PARTLY_DRIFT, _MOSTLY_DRIFT = 0.25, 0.5
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`1 item`, `1,849 items`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def has_stars(scale: Scale) -> bool:
+    """Whether the scale can be read as stars, unlike thumbs or percentages."""
+    return scale.levels > 2 and scale.high <= 10
 
 
 def unit(scale: Scale) -> str:
     """What a difference of scores is counted in."""
-    return "stars" if scale.high <= 10 else "points"
+    return "stars" if has_stars(scale) else "points"
 
 
 def percent(share: float) -> str:
@@ -39,86 +48,49 @@ def percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def headline(categories: Sequence[Row]) -> str:
-    """The whole run's finding."""
-    herding = sum(row["verdict"] in ("herding", "both") for row in categories)
-    drifting = sum(row["verdict"] == "drift" for row in categories)
-
-    def where(number: int) -> str:
-        return f" in {number:,} of {len(categories):,} categories" if len(categories) > 1 else ""
-
-    if herding:
-        return f"Early ratings steer later ones{where(herding)}."
-    if drifting:
-        return f"Ratings drift over time{where(drifting)}, but no herding was found."
-    clear = sum(row["verdict"] == "none" for row in categories)
-    if clear == len(categories):
-        return "No sign was found that early ratings steer later ones."
-    if clear:
-        return "No herding was found where there are enough ratings to tell."
-    return "There are too few ratings to tell whether early ones steer later ones."
-
-
-def gap_sentence(category: Row, scale: Scale) -> str:
-    """By how much a category's scores are off."""
-    typical, far = category["typical_gap"], category["gap_share_over_half"]
-    size = f"{typical:.2f}" if typical >= 0.005 else "less than 0.01"
-    tail = f"{percent(far)} are" if far else "none is"
-    return f"A typical score is off by {size} {unit(scale)}, and {tail} off by more than 0.5."
-
-
-def cause_sentence(category: Row) -> str:
-    """Which part of a category's gaps is the largest. Empty if there is no gap to explain."""
-    largest = max(_CATEGORY_CAUSES, key=lambda part: category[f"typical_{part}"])
-    return f"The largest part is {_CATEGORY_CAUSES[largest]}." if category["typical_gap"] >= 0.005 else ""
-
-
-def cascade_sentence(category: Row) -> str:
-    """What a category's pooled γ says."""
-    if category["gamma_pooled"] < 0.005:
-        if category["gamma_borrowed"] or not category["n_fitted"]:
-            return "There are too few long histories to tell."
-        return "No copying of the last few reviews was found."
-    whose = "Across all categories, about" if category["gamma_borrowed"] else "About"
-    share = percent(category["gamma_pooled"])
-    return f"{whose} {share} of ratings seem to copy the last few reviews{_drift(category)}."
-
-
-def item_sentence(item: Row, category: Row, scale: Scale) -> str:
-    """Whether an item's plain mean can be trusted, and whether its reviewers follow one another."""
-    gap = item["score_gap"]
-    if abs(gap) < 0.005:
-        score = "Its plain mean matches its own quality."
+def rush(incident: Row, scale: Scale) -> str:
+    """Such as "40 one-star ratings in three days of May 2024"."""
+    mean, count = incident["mean_inside"], incident["n_ratings"]
+    rating = round(mean)
+    if has_stars(scale) and rating in (scale.low, scale.high) and rating > 0 and abs(mean - rating) < 1e-9:
+        ratings = counted(count, f"{_NUMBERS[rating]}-star rating")
     else:
-        size = f"{abs(gap):.2f} {unit(scale)} {'above' if gap > 0 else 'below'} its own quality"
-        if item["intrinsic_low"] <= item["extrinsic_score"] <= item["intrinsic_high"]:
-            score = f"Its plain mean is {size}, which is within the margin of error."
-        elif (largest := max(GAP_PARTS, key=lambda part: (item[part] or 0) * gap)) == "gap_trend":
-            # A shift that all items share makes none of them overrated, and its cause is unknown.
-            side = "below" if gap > 0 else "above"
-            score = (
-                f"A first reviewer would rate it {abs(gap):.2f} {unit(scale)} {side} its plain mean, "
-                "mostly because the whole category's ratings shift as they pile up."
-            )
-        else:
-            cause = _CAUSES[largest]
-            verdict = "overrated" if gap > 0 else "underrated"
-            score = f"It looks {verdict}: its plain mean is {size}, mostly because {cause}."
-    if item["cascade_status"] == "pooled":
-        cascade = "It has too few ratings to tell whether reviewers copy the last few reviews."
-    elif item["cascade_status"] == "constant":
-        cascade = "Its ratings are all the same, so their order says nothing."
-    elif item["gamma_significant"]:
-        share = percent(item["gamma_shrunk"])
-        cascade = f"About {share} of its ratings seem to copy the last few reviews{_drift(category)}."
-    else:
-        cascade = "It shows no clear cascade, in which reviewers copy the last few reviews."
-    return f"{score} {cascade}"
+        ratings = f"{counted(count, 'rating')} averaging {_mean(mean, scale)}"
+    return f"{ratings} {_when(incident['start'], incident['end'])}"
 
 
-def _drift(category: Row) -> str:
-    share = category["gamma_drift_share"]
-    if share is None:
-        return ", though slow drift would look the same"
-    how_far = "mostly" if share > _MOSTLY_DRIFT else "partly"
-    return f", though in this category that is {how_far} slow drift" if share > _PARTLY_DRIFT else ""
+def incident_sentences(incident: Row, scale: Scale) -> str:
+    """What is unusual about an incident, and what became of its ratings."""
+    expected, outside, first_time = (
+        incident.get(name) for name in ("n_expected", "mean_outside", "share_first_time")
+    )
+    sentences = []
+    if expected is not None:  # null where only people found it
+        usual = "under one rating" if expected < 1 else f"about {counted(round(expected), 'rating')}"
+        sentences.append(f"The item would usually get {usual} in that time.")
+    if outside is not None:
+        sentences.append(f"Its other ratings around then average {_mean(outside, scale)}.")
+    if first_time:
+        sentences.append(f"Of the rush, {percent(first_time)} came from first-time reviewers.")
+    if linked := incident.get("n_linked_items"):
+        sentences.append(f"Some of these reviewers are also in incidents of {counted(linked, 'other item')}.")
+    return " ".join([*sentences, _OUTCOMES[incident["decision"] or incident["status"]]])
+
+
+def item_sentence(standing: int, reason: str) -> str:
+    """Whether an item's plain mean can be trusted, and why."""
+    return f"{STANDINGS[standing + 1]}: {reason}."
+
+
+def _mean(mean: float, scale: Scale) -> str:
+    return f"{mean:.1f}" if scale.high - scale.low > 2 else f"{mean:.2f}"
+
+
+def _when(start: datetime, end: datetime) -> str:
+    days = (end.date() - start.date()).days + 1
+    length = f"{_NUMBERS[days] if days < len(_NUMBERS) else f'{days:,}'} days"
+    if days == 1:
+        return f"on {start.day} {start:%B %Y}"
+    if (start.year, start.month) == (end.year, end.month):
+        return f"in {length} of {start:%B %Y}"
+    return f"in {length} from {start.day} {start:%B %Y}"

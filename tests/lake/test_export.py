@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -8,6 +10,7 @@ import pytest
 
 from persuasion_core import Lake
 from persuasion_core.lake.tables import TABLES
+from tests.commands import call
 from tests.shop import run, saved, shop
 
 TITLES = ["=1+1", "@SUM(A1)", "-2+3", "+x", 'say "hi", twice\nand \\ again', "é 😀 <b>", "plain"]
@@ -37,7 +40,10 @@ def test_parquet_and_json_keep_everything(cli, lake, table, tmp_path):
     expected = Lake(lake).arrow(table)
     for name in ("a.parquet", "a.jsonl", "a.csv"):
         assert cli("export", lake, table, "-o", tmp_path / name).code == 0
-    assert pq.read_table(tmp_path / "a.parquet").equals(expected)
+    written = pq.read_table(tmp_path / "a.parquet")
+    if table == "items":
+        expected = expected.append_column("reason", written["reason"])
+    assert written.equals(expected)
     assert pd.read_csv(tmp_path / "a.csv").shape == expected.shape
     written = json.dumps(expected.to_pylist(), default=lambda time: time.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
     lines = (tmp_path / "a.jsonl").read_text().splitlines()
@@ -54,3 +60,36 @@ def test_mistakes_get_one_line(cli, lake, tmp_path):
         result = cli("export", *arguments)
         assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
         assert message in result.err
+
+
+def test_no_input_and_no_file_of_a_lake_is_overwritten(cli, tmp_path):
+    source, lake = saved(shop(5), tmp_path / "in/ratings.csv"), tmp_path / "lake"
+    run(source, lake)
+    saved(shop(6), source)  # tomorrow's export
+    (link := tmp_path / "link.csv").symlink_to(source)
+    for target in (source, link, next(lake.glob("runs/*/items/*.parquet"))):
+        before = target.read_bytes()
+        for command in (("export", lake, "items"), ("report", lake)):
+            result = cli(*command, "-o", target)
+            assert (result.code, target.read_bytes()) == (2, before)
+            assert "Write somewhere else" in result.err
+    assert cli("report", lake, "-o", lake / "lake.json").code == 2
+    for _ in range(2):
+        assert cli("export", lake, "items", "-o", tmp_path / "out/ratings.csv").code == 0
+        assert cli("report", lake, "-o", lake / "report.html").code == 0
+
+
+def test_a_lake_of_the_first_release_exports_and_spares_its_input(cli, tmp_path):
+    lake = shutil.copytree(Path(__file__).with_name("version-1"), tmp_path / "lake")
+    for table in TABLES:
+        assert cli("export", lake, table, "-o", tmp_path / "out.csv").code == 0
+        assert len(pd.read_csv(tmp_path / "out.csv")) == Lake(lake).commit.rows.get(table, 0)
+    entry = Lake(lake).commit.inputs[0]
+    (tmp_path / entry.name).write_bytes(b"x" * entry.size)
+    assert "is an input" in cli("export", lake, "items", "-o", tmp_path / entry.name).err
+    assert "Score to display" in cli("show", lake, Lake(lake).read("items")["item_id"][0]).out
+
+
+def test_closed_output_gets_one_line(lake):
+    done = call("sh", "-c", 'persuasion export "$0" items >&-', lake)
+    assert (done.returncode, done.stderr) == (2, "Standard output is closed. Name a file to write with -o.\n")

@@ -9,16 +9,16 @@ from tests.report.odd_text import CATEGORY, ITEM_ID, TITLE
 from tests.shop import run, saved, shop
 
 
-def ratings_of(item_id, title, ratings, category="Books"):
-    days = pd.date_range("2023-01-01", periods=len(ratings)).strftime("%Y-%m-%d")
-    users = [f"{item_id}-{number}" for number in range(len(ratings))]
+def ratings_of(item_id, title, ratings, category="Books", start="2023-01-01", apart="D"):
+    days = pd.date_range(start, periods=len(ratings), freq=apart).strftime("%Y-%m-%d")
+    users = [f"{item_id}-{start}-{number}" for number in range(len(ratings))]
     labels = {"item_id": item_id, "product_title": title, "category": category}
     return pd.DataFrame(labels | {"user_id": users, "rating": ratings, "time": days})
 
 
 @pytest.fixture(scope="session")
 def lake(tmp_path_factory):
-    """Two nights of eight categories, the second with new, gone, moved, repeated and rejected rows."""
+    """Two nights of eight categories. The second has a bomb, changed items, repeats and rejects."""
     folder = tmp_path_factory.mktemp("report")
     small = shop(30, 1, 1000, ("Games", "Maps", "Music", "Tools", "Toys", "Wine"))
     steady = pd.concat(
@@ -27,6 +27,10 @@ def lake(tmp_path_factory):
             small,
             ratings_of(ITEM_ID, TITLE, [5] * 40 + [1] * 40 + [4] * 40, CATEGORY),
             ratings_of("cafe", "Café Society (2016)", [1, 2, 3, 4, 5, 5]),
+            ratings_of("bombed", "Crème Brûlée, The (1999)", [4, 5] * 30, "Games", "2023-11-02", "3D"),
+            ratings_of("boosted", "Smørrebrød", [1, 2] * 30, "Toys", "2023-01-01", "4D"),
+            ratings_of("boosted", "Smørrebrød", [5] * 19 + [4], "Toys", "2023-04-20", "1h"),
+            ratings_of("Pulp Fiction 1994", None, [5, 4]),
             ratings_of("twin-a", "Twins", [3, 4]),
             ratings_of("twin-b", "Twins", [2, 4, 4]),
             ratings_of("named-as-an-id", "cafe", [2]),
@@ -36,6 +40,7 @@ def lake(tmp_path_factory):
     first = pd.concat([steady, ratings_of("gone", None, [3, 3]), ratings_of("moved", None, [5, 5])])
     run(saved(first, folder / "ratings.csv"), folder / "lake")
     changed = [ratings_of("new", None, [4]), ratings_of("moved", None, [5, 5] + [1] * 9)]
+    changed.append(ratings_of("bombed", None, [1] * 40, "Games", "2024-05-01", "100min"))
     refused = ratings_of("refused", None, ["<i>great</i>", "fine"])
     run(saved(pd.concat([steady, *changed, steady[:3], refused]), folder / "ratings.csv"), folder / "lake")
     return Lake(folder / "lake")

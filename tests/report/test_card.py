@@ -1,26 +1,53 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
+from persuasion_core import item_history
 from persuasion_core.lake.lookup import find_item
-from persuasion_core.report.words import item_sentence, percent
-from persuasion_core.scale import Scale
 from tests.report.odd_text import CATEGORY, ITEM_ID
 
 
-def test_a_card_has_stars_scores_history_and_meaning(lake, cli):
+def test_a_card_has_stars_scores_history_and_a_reason(lake, cli):
     item = find_item(lake, "cafe")
-    result = cli("show", lake.path, "café society (2016)")
-    text = " ".join(result.out.split())
+    text = " ".join(cli("show", lake.path, "café society (2016)").out.split())
     assert text.startswith("Café Society (2016) cafe · Books · 6 ratings, 2023-01-01 to 2023-01-06")
     assert f"5 ★ {'█' * 30} 2 33% 4 ★ {'█' * 15} 1 17%" in text
     assert "▁▃▅▆██" in text
     score, low, high = (f"{item[f'intrinsic_{name}']:.2f}" for name in ("score", "low", "high"))
-    assert f"Plain mean 3.33 Intrinsic score {score} 95% interval {low} to {high}" in text
-    assert f"few ratings {item['gap_sampling']:+.2f}" in text
-    assert "too few ratings to tell" in text
+    assert f"over its life {score} 95% interval {low} to {high}" in text
+    assert f"Score to display {item['ranking_score']:.2f}" in text
+    assert "Within its margin of error: only 6 ratings." in text
+    assert "2023-01-03 1 3.00 2.00" in text
+
+
+@pytest.mark.parametrize("item", ["bombed", "boosted", "cafe", "one-angry"])
+def test_the_printed_parts_add_up(lake, cli, item):
+    text = cli("show", lake.path, item).out
+    *steps, own = re.findall(r"^(?:Plain mean|  allowing|Own quality)\D*?([+-]?\d\.\d\d)", text, re.MULTILINE)
+    assert len(steps) > 1
+    assert sum(map(float, steps)) == pytest.approx(float(own))
+
+
+def test_a_card_tells_an_items_past_with_its_incident(lake, cli):
+    text = " ".join(cli("show", lake.path, "bombed").out.split())
+    assert "2024-04 9 4.56 0 4.50 4.50 2024-05 40 1.00 40 3.10 4.50" in text
+    assert "40 one-star ratings in three days of May 2024. The item would usually get" in text
+    assert "not proof of fraud" in text
+    card = json.loads(cli("show", lake.path, "bombed", "--json").out)
+    assert [row["status"] for row in card["incidents"]] == ["open"]
+    assert (card["days"][-1]["date"], card["days"][-1]["score_with"]) == ("2024-05-03", pytest.approx(3.1))
+
+
+def test_the_past_agrees_with_both_runs_tables(lake):
+    days, incidents = item_history(lake, "bombed")
+    then = lake.read("items", run=lake.commit.previous_run).set_index("item_id").loc["bombed"]
+    assert days[days["date"] < "2024-05-01"]["score_with"].iloc[-1] == pytest.approx(then["extrinsic_score"])
+    scores = ["score_with", "score_without"]
+    assert list(days[scores].iloc[-1]) == pytest.approx(list(incidents[scores].iloc[0]))
+    assert (days["n_ratings"].sum(), days["n_set_aside"].sum(), len(days)) == (100, 40, 63)
 
 
 def test_json_keeps_the_text_and_the_terminal_spells_out_controls(lake, cli):
@@ -43,37 +70,3 @@ def test_show_loads_no_heavy_library(lake):
     )
     command = [sys.executable, "-c", script, lake.path, "Café Society (2016)"]
     assert subprocess.run(command, capture_output=True, check=True).stdout.endswith(b"\nset()\n")
-
-
-@pytest.mark.parametrize(
-    ("changes", "drift", "expected"),
-    [
-        ({}, 0, "overrated: its plain mean is 0.50 stars above its own quality, mostly because its early"),
-        ({"intrinsic_high": 4.6}, 0, "which is within the margin of error"),
-        ({"score_gap": -0.5, "extrinsic_score": 3.5}, 0, "underrated: its plain mean is 0.50 stars below"),
-        ({"score_gap": -0.5, "extrinsic_score": 3.5}, 0, "mostly because so few ratings"),
-        ({"gap_incidents": 0.7}, 0, "mostly because of a rush of unusual ratings"),
-        ({"gap_trend": 0.7}, 0, "A first reviewer would rate it 0.50 stars below its plain mean"),
-        ({"score_gap": 0.001}, 0, "matches its own quality"),
-        ({}, 0.1, "About 30% of its ratings seem to copy the last few reviews."),
-        ({}, 0.9, "mostly slow drift"),
-        ({}, None, "slow drift would look the same"),
-        ({"gamma_significant": False}, 0, "no clear cascade"),
-        ({"cascade_status": "constant"}, 0, "all the same"),
-    ],
-)
-def test_the_sentence_says_no_more_than_the_figures(changes, drift, expected):
-    item = {"extrinsic_score": 4.5, "intrinsic_low": 3.8, "intrinsic_high": 4.2, "score_gap": 0.5}
-    item |= {"gap_sampling": -0.6, "gap_trend": 0.5, "gap_herding": 0.6, "gap_incidents": None}
-    item |= {"cascade_status": "fitted", "gamma_significant": True, "gamma_shrunk": 0.3}
-    assert expected in item_sentence(item | changes, {"gamma_drift_share": drift}, Scale(1, 5, 5))
-
-
-def test_a_percentage_is_not_rounded_to_none_or_all():
-    assert [percent(share) for share in (0, 0.001, 0.5, 0.999, 1)] == [
-        "0%",
-        "under 1%",
-        "50%",
-        "over 99%",
-        "100%",
-    ]

@@ -57,7 +57,7 @@ def test_the_papers_theta_is_drawn_per_hundred_ratings(tmp_path):
 
 def test_the_gaps_parts_agree_with_a_count_of_items(lake):
     sizes = lake.read("items").query("category == 'Books'")["gap_sampling"].abs()
-    row = rows_of(charts.gap_parts(lake, "Books"))[0]
+    (row,) = (row for row in rows_of(charts.gap_parts(lake, "Books")) if row["series"] == "Few ratings")
     assert row["y"] == pytest.approx([(sizes > x).mean() for x in row["x"]], abs=0.02)
 
 
@@ -73,6 +73,15 @@ def test_a_chart_without_data_says_so(one_item_lake):
 def test_a_history_has_a_dot_for_each_stretch(lake):
     assert len(drawn(charts.history(lake, "cafe"))[1]["symbol"]) == 6
     assert rows_of(charts.history(lake, ITEM_ID))[0]["means"] == [5] * 20 + [1] * 20 + [4] * 20
+
+
+def test_a_timeline_draws_the_window_the_volume_and_both_scores(lake):
+    texts, shapes = drawn(charts.timeline(lake, "bombed"))
+    assert {"Plain mean", "Without incidents", "2024"} <= set(texts)
+    with_them, without = sorted(-float(line.get("d").rpartition(",")[2]) for line in shapes["line"])
+    assert [5 + 4 * height / 150 for height in (with_them, without)] == pytest.approx([3.1, 4.5], abs=0.01)
+    assert sum(shape.get("opacity") == "0.16" for shape in shapes["rect"]) == 2
+    assert len(drawn(charts.timeline(lake, "one-angry"))[1]["symbol"]) == 1
 
 
 @pytest.mark.parametrize("length", [1, 7, 24, 25, 1001])

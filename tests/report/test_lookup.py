@@ -25,7 +25,16 @@ def test_a_history_is_in_time_order(lake):
 
 @pytest.mark.parametrize(
     ("query", "item_id"),
-    [("Café Society (2016)", "cafe"), (" CAFÉ SOCIETY (2016) ", "cafe"), (TITLE, ITEM_ID), ("cafe", "cafe")],
+    [
+        ("Café Society (2016)", "cafe"),
+        (" CAFÉ SOCIETY (2016) ", "cafe"),
+        (TITLE, ITEM_ID),
+        ("cafe", "cafe"),
+        ("Cafe Society", "cafe"),
+        ("creme brulee, the", "bombed"),
+        ("The Creme Brulee", "bombed"),
+        ("pulp fiction", "Pulp Fiction 1994"),
+    ],
 )
 def test_a_title_finds_its_item_unless_it_is_an_id(lake, query, item_id):
     assert find_item(lake, query)["item_id"] == item_id
@@ -41,7 +50,6 @@ def test_a_shared_title_lists_its_items_most_rated_first(lake):
     [
         ("society", "cafe"),
         ("Café 2016", "cafe"),
-        ("Cafe Society", "cafe"),
         ("Café Soicety", "cafe"),
         ("one-agry", "one-angry"),
         ("one-anggry", "one-angry"),

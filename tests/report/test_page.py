@@ -4,17 +4,21 @@ import json
 import re
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
+import pandas as pd
 import pytest
 
-from persuasion_core.report import lists, page
-from tests.report.odd_text import ITEM_ID
+from persuasion_core import Lake
+from persuasion_core.report import answers, lists, page
+from tests.report.conftest import ratings_of
+from tests.shop import run, saved, shop
 
 
-def data_of(content):
-    packed = re.search(rb'id="data">([^<]*)<', content)[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))
+def packed_in(content, name):
+    return re.search(rb'id="%s">([^<]*)<' % name.encode(), content)[1]
+
+
+def data_of(content, name="data"):
+    return json.loads(gzip.decompress(base64.b64decode(packed_in(content, name))))
 
 
 def test_the_command_ends_with_the_files_path(lake, cli, tmp_path, monkeypatch):
@@ -32,53 +36,104 @@ def test_a_missing_lake_leaves_the_old_report(cli, tmp_path):
     assert "has no published run" in result.err
 
 
-def test_a_page_over_its_size_drops_charts_and_keeps_verdicts(lake, monkeypatch):
-    whole = page.render(lake)
-    assert len(data_of(whole)["rows"]["gap"]) == 8
-    monkeypatch.setattr(page, "MAX_BYTES", len(whole) - 1000)
-    smaller = page.render(lake)
-    assert len(smaller) < page.MAX_BYTES
-    assert len(data_of(smaller)["categories"]) == 8 > len(data_of(smaller)["rows"]["gap"])
-    assert b"no room for more" in smaller
+def listed(content, name):
+    held = data_of(content, "items")
+    return [held["items"]["item_id"][at] for at in held["lists"][name]]
 
 
-def test_lists_agree_with_a_plain_sort(lake):
-    names = ["Books", "Games"]
-    found, items = lists.item_lists(lake, names), lake.read("items").query("n_ratings >= 10")
-    ids = np.array(found["items"]["item_id"])
-    fitted = items.query("cascade_status == 'fitted' and gamma_shrunk >= 0.005")
-    fitted = fitted.sort_values(["gamma_significant", "gamma_shrunk"], ascending=False, kind="stable")
-    assert list(ids[found["cascades"]["overall"]]) == list(fitted["item_id"][:100])
-    assert ids[found["cascades"]["overall"][0]] == ITEM_ID
-    for name, rows in zip(names, found["cascades"]["each"], strict=True):
-        assert list(ids[rows]) == list(fitted[fitted["category"] == name]["item_id"][:50])
-    gaps = items.set_index("item_id")["score_gap"]
-    assert (
-        gaps[ids[found["overrated"]["overall"]]].min() > 0 > gaps[ids[found["underrated"]["overall"]]].max()
+def test_a_page_over_its_size_drops_curves_then_detail_then_items(lake, monkeypatch):
+    def shape(most_bytes):
+        monkeypatch.setattr(page, "MAX_BYTES", most_bytes)
+        content = page.render(lake)
+        assert len(content) < most_bytes
+        assert len(data_of(content)["categories"]) == 8
+        histories = data_of(content, "items")["histories"]["n"]
+        return len(data_of(content, "curves")["gap"]), max(map(len, histories)), len(histories)
+
+    whole, n_items = page.render(lake), lake.commit.rows["items"]
+    items, curves = (len(packed_in(whole, name)) for name in ("items", "curves"))
+    monkeypatch.setattr(page, "_ROOM_FOR_CURVES", curves - 500)
+    assert shape(len(whole) + 1) == (8, 31, n_items)
+    n_drawn, *detail = shape(len(whole) - 400)
+    assert (n_drawn < 8, detail) == (True, [31, n_items])
+    assert shape(len(whole) - 1000)[1:] == (13, n_items)
+    _, n_periods, n_held = shape(len(whole) - items * 2 // 3)
+    assert (n_periods, n_held < n_items) == (5, True)
+
+
+def test_only_scores_outside_their_interval_are_listed_and_the_count_agrees(lake):
+    content, items = page.render(lake), lake.read("items").query("n_ratings >= 10")
+    over = items.query("extrinsic_score > intrinsic_high and score_gap >= 0.05").nlargest(99, "score_gap")
+    under = items.query("extrinsic_score < intrinsic_low and score_gap <= -0.05").nsmallest(99, "score_gap")
+    assert listed(content, "overrated") == list(over["item_id"])
+    assert listed(content, "underrated") == list(under["item_id"])
+    assert (over["item_id"].iloc[0], under["item_id"].iloc[0]) == ("boosted", "bombed")
+    (games,) = (row for row in data_of(content)["categories"] if row["category"] == "Games")
+    judged = (items["category"] == "Games").sum()
+    expected = (
+        f"Of {judged} items with 10 ratings or more, none is clearly overrated and 1 is clearly underrated."
     )
-    assert "one-angry" not in ids
-    assert found["items"]["means"][list(ids).index(ITEM_ID)] == [5] * 8 + [1] * 8 + [4] * 8
+    assert games["misleading"].startswith(expected)
 
 
-def test_a_sure_gap_leads_a_larger_one_that_may_be_noise():
-    gap, margin = np.array([0.01, 0.9, 0.3, 0.6, -0.5]), np.array([0.05, 1.0, 0.1, 0.5, 0.1])
-    scores = {"intrinsic_score": [3.0] * 5, "score_gap": gap, "intrinsic_low": 3 - margin}
-    scores |= {"intrinsic_high": 3 + margin, "gamma_shrunk": gap * 0, "cascade_status": ["pooled"] * 5}
-    scores["gamma_significant"] = [False] * 5
-    keys = lists._sort_keys(pa.table(scores))
-    order = {name: list(lists._leaders(key, np.zeros(5, np.int32), 1, 5)[0]) for name, key in keys.items()}
-    assert order == {"overrated": [2, 3, 1, 0], "underrated": [4], "cascades": []}
+def test_a_large_lake_keeps_its_leaders_its_incidents_and_the_most_rated(lake, monkeypatch):
+    for name, value in {"MAX_HELD": 80, "_OVERALL": 5, "_EACH": 1}.items():
+        monkeypatch.setattr(lists, name, value)
+    content, items = page.render(lake), lake.read("items")
+    held = data_of(content, "items")["items"]["item_id"]
+    best = items.query("rank_in_category == 1").drop_duplicates("category")
+    assert {"bombed", "boosted", "new", *best["item_id"], *items.nlargest(5, "n_ratings")["item_id"]} < set(
+        held
+    )
+    assert listed(content, "best")[:5] == list(items.nlargest(5, "ranking_score")["item_id"])
+    assert len(held) == 80
+
+
+def test_a_decided_incident_needs_no_look(tmp_path):
+    bomb = ratings_of("a", None, [1] * 40, start="2023-06-01", apart="1h")
+    rows = pd.concat([ratings_of("a", None, [4, 5] * 25, apart="3D"), bomb, ratings_of("b", None, [3] * 9)])
+    decisions = tmp_path / "decisions.csv"
+    decisions.write_text(
+        "item_id,start,end,decision\na,2023-06-01,2023-06-02,count\nb,2023-01-02,2023-01-03,set_aside"
+    )
+    run(
+        saved(rows, tmp_path / "ratings.csv"), tmp_path / "lake", {"incidents": {"decisions": str(decisions)}}
+    )
+    data = data_of(page.render(Lake(tmp_path / "lake")))
+    assert data["all"]["today"] == "No incident is new or open."
+    assert [row["sentences"].rpartition(". ")[2] for row in data["incidents"]] == [
+        "It was decided that these ratings count.",
+        "It was decided to set these ratings aside.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "times", "expected"),
+    [({"incidents": {"enabled": False}}, 10, b"was switched off"), ({}, 7, b"times are too coarse")],
+)
+def test_no_search_is_not_taken_for_no_incidents(tmp_path, settings, times, expected):
+    rows = shop().assign(time=lambda rows: (rows["time"].str[:times] + "-01").str[:10])
+    run(saved(rows, tmp_path / "ratings.csv"), tmp_path / "lake", settings)
+    content = page.render(Lake(tmp_path / "lake"))
+    assert expected in content
+    assert b"No incident needs" not in content
 
 
 @pytest.mark.parametrize(
     ("verdicts", "expected"),
     [
-        (["herding", "both", "drift"], "Early ratings steer later ones in 2 of 3 categories."),
-        (["drift"], "Ratings drift over time, but no herding was found."),
-        (["none", "none"], "No sign was found"),
-        (["none", "too_little_data"], "No herding was found where"),
-        (["too_little_data"], "There are too few ratings"),
+        (["herding", "both", "drift"], "Yes, in 2 of the 3 categories."),
+        (["drift"] * 4 + ["too_little_data"] * 15, "drift in all of the 4 categories that could be judged"),
+        (["drift"] * 4 + ["too_little_data"] * 15, "The other 15 categories have too few ratings to tell."),
+        (["none", "none"], "No. None was found in the 2 categories"),
+        (["too_little_data"] * 2, "Cannot tell"),
     ],
 )
-def test_the_headline_follows_the_verdicts(verdicts, expected):
-    assert page.words.headline([{"verdict": verdict} for verdict in verdicts]).startswith(expected)
+def test_categories_too_small_to_judge_are_not_counted_as_clear(verdicts, expected):
+    assert expected in answers.herding([{"verdict": verdict} for verdict in verdicts])
+
+
+def test_a_gamma_that_categories_share_is_marked():
+    row = {"borrowed": False, "gamma_borrowed": False, "gamma_drift_share": None, "n_fitted": 9}
+    notes = answers.for_researchers([row | {"gamma_pooled": gamma} for gamma in (0.33, 0.33, 0.33, 0.1)])
+    assert ["shared with 2 others" in note["gamma"] for note in notes] == [True, True, True, False]

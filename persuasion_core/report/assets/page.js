@@ -1,114 +1,125 @@
-// Unpacks the data, fills the tables, and draws the chosen category.
+// Unpacks the data, and ties each part of the page to the view.
 
-const byId = (id) => document.getElementById(id);
-const all = (selector) => [...document.querySelectorAll(selector)];
-
-function unpack(id) {
-  const bytes = Uint8Array.from(atob(byId(id).textContent), (char) => char.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
-}
-
-function toRows(columns) {
-  const names = Object.keys(columns);
-  return columns[names[0]].map((_, at) => Object.fromEntries(names.map((name) => [name, columns[name][at]])));
-}
-
-const data = JSON.parse(await unpack("data"));
+const [data, held, curves] = await Promise.all(["data", "items", "curves"].map(async (id) => JSON.parse(await unpack(id))));
 document.head.append(element("script", {}, await unpack("library")));
-const items = toRows(data.lists.items);
-const picker = byId("category");
-const drawnCategories = data.categories.slice(0, data.rows.gap.length);
-const views = new WeakMap();
 
-async function draw(host, template, rows) {
-  views.get(host)?.finalize();
-  host.replaceChildren();
-  host.classList.toggle("empty", !rows.length);
-  if (!rows.length) return;
-  const spec = structuredClone({ ...template, data: { values: rows }, config: data.config, padding: { top: 4, bottom: 4, left: 2, right: 8 } });
-  if (spec.facet) {
-    spec.spec.width = Math.floor((host.clientWidth - 76) / 2);
-    spec.spec.height = Math.min(spec.spec.width * 1.2, 190);
-  } else {
-    Object.assign(spec, { width: host.clientWidth, autosize: { type: "fit-x", contains: "padding" } });
+const categories = data.categories.map((row, index) => ({ ...row, index }));
+const histories = toRows(held.histories);
+const items = toRows(held.items).map((item, at) => ({ ...item, history: histories[at] }));
+// The view names an item by its id. Long ids are cut, and may then be alike.
+const itemsByKey = new Map();
+items.forEach((item, at) => itemsByKey.set((item.key = itemsByKey.has(item.item_id) ? `${item.item_id} ${at}` : item.item_id), item));
+
+const chosen = () => categories.length === 1 ? categories[0] : categories.find((row) => row.category === view().get("category"));
+const scope = () => chosen() ?? data.all;
+
+// The rows of the chosen category, of which there are `tally[name]` in the lake.
+function source(name, rows, categoryOf, empty) {
+  const inScope = () => {
+    const index = chosen()?.index;
+    return rows.filter((row) => index == null || categoryOf(row) === index);
+  };
+  return { keys: ["category"], rows: inScope, total: () => scope().tally[name], empty: () => empty };
+}
+
+function startBar() {
+  const [picker, box] = [byId("category"), byId("query")];
+  const options = categories.map((row) => new Option(row.category, row.index));
+  picker.append(...options.sort((a, b) => collator.compare(a.text, b.text)));
+  picker.onchange = () => {
+    // Lists above change in height, so hold the section that is being read where it is.
+    const reading = all("main > section").find((section) => section.getBoundingClientRect().bottom > 120);
+    const before = reading.getBoundingClientRect().top;
+    go({ ...firstPages(), category: categories[picker.value]?.category, at: reading.id });
+    scrollBy(0, reading.getBoundingClientRect().top - before);
+  };
+  box.oninput = () => {
+    go({ q: box.value || null, "found.page": null, at: box.value ? "search" : null }, view().has("q"));
+    byId("search").scrollIntoView();
+  };
+  watch(["category"], () => (picker.value = chosen()?.index ?? ""));
+  watch(["q"], (query) => {
+    if (box.value !== (query ?? "")) box.value = query;
+    byId("search").hidden = !query?.trim();
+  });
+  all("nav a").forEach((anchor) => (anchor.onclick = (event) => {
+    event.preventDefault();
+    const section = new URLSearchParams(anchor.hash.slice(1)).get("at");
+    moveTo(section, section === "researchers" ? { charts: 1 } : {});
+  }));
+}
+
+function startAnswers() {
+  watch(["category"], () => {
+    const { tally } = scope();
+    all("[data-says]").forEach((node) => (node.textContent = scope()[node.dataset.says] ?? ""));
+    all("h2 .scope").forEach((node) => (node.textContent = categories.length > 1 ? scope().category ?? "All categories" : ""));
+    const causes = Object.keys(data.parts).filter((part) => tally[part]).sort((a, b) => tally[b] - tally[a]);
+    byId("causes").hidden = !causes.length;
+    byId("cause-bars").replaceChildren(...causes.flatMap((part) => [
+      element("span", {}, data.parts[part]),
+      element("i", { style: `width: ${(100 * tally[part]) / (tally.overrated + tally.underrated)}%` }),
+      element("span", {}, whole(tally[part])),
+    ]));
+    byId("earlier-count").textContent = whole(tally.earlier);
+    byId("earlier-part").hidden = !tally.earlier;
+    byId("timeline-reading").hidden = !(tally.urgent + tally.earlier);
+    byId("verdicts").hidden = Boolean(chosen());
+  });
+  makeTable(byId("verdicts"), CATEGORY_COLUMNS, { keys: [], rows: () => categories });
+}
+
+function startLists() {
+  for (const [name, columns] of Object.entries(LIST_COLUMNS)) {
+    const listed = held.lists[name].map((at) => items[at]);
+    makeTable(byId(name), columns, source(name, listed, (item) => item.category, byId(name).dataset.empty));
   }
-  const canvas = host.appendChild(element("div"));
-  views.set(host, await vegaEmbed(canvas, spec, { mode: "vega-lite", renderer: "svg", actions: false }));
-}
-
-// One chart at a time, so that the page stays alive, and a later choice stops an earlier one.
-let latestDrawing = 0;
-async function drawCharts() {
-  const drawing = ++latestDrawing;
-  byId("chosen").ariaBusy = true;
-  for (const host of all("[data-figure]")) {
-    const name = host.dataset.figure;
-    await draw(host, data.specs[name], data.rows[name][picker.value]);
-    await new Promise((resume) => setTimeout(resume));
-    if (drawing !== latestDrawing) return;
-  }
-  byId("chosen").ariaBusy = false;
-}
-
-function toggleHistory(item, button) {
-  const line = button.closest("tr");
-  button.ariaExpanded = button.ariaExpanded !== "true";
-  if (button.ariaExpanded === "false") return line.nextSibling.remove();
-  const chart = element("div", { className: "chart" });
-  const colSpan = [...line.cells].filter((cell) => cell.offsetWidth).length;
-  const reading = small(`${whole(item.n_ratings)} ratings. ${data.history.reading}`);
-  line.after(element("tr", { className: "detail" }, element("td", { colSpan, className: "text" }, chart, reading)));
-  draw(chart, data.history.spec, [item]);
-}
-
-const lists = Object.entries(listColumns(data, toggleHistory)).map(
-  ([name, columns]) => [data.lists[name], makeTable(byId(name), columns, "No item qualifies.")]);
-
-function fillLists() {
-  for (const [places, fill] of lists) {
-    const listed = byId("each").checked ? places.each[picker.value] : places.overall;
-    fill(listed.map((at, place) => ({ ...items[at], rank: place + 1 })));
+  for (const name of ["urgent", "earlier"]) {
+    const listed = data.incidents.filter((incident) => items[incident.item] && incident.urgent === (name === "urgent"));
+    const cards = element("div", { className: "cards" });
+    makePages(byId(name), source(name, listed, (incident) => items[incident.item].category, ""), 4, cards,
+      (shown) => cards.replaceChildren(...shown.map(incidentCard)));
   }
 }
 
-function choose(index) {
-  const category = drawnCategories[index];
-  picker.value = index;
-  Object.assign(byId("verdict"), { className: `badge ${category.verdict}`, textContent: category.label });
-  all("[data-says]").forEach((node) => (node.textContent = category[node.dataset.says]));
-  fillLists();
-  drawCharts();
+function startSearch() {
+  const partial = items.length < data.all.tally.items;
+  byId("partial").hidden = !partial;
+  byId("n-held").textContent = whole(items.length);
+  const rows = () => (view().get("q")?.trim() ? search(view().get("q")) : []);
+  makeTable(byId("found"), DISPLAY_COLUMNS, {
+    keys: ["q"], rows, empty: () => (partial ? "None of the items in this page matches." : "No item matches. Try fewer words."),
+  });
+  watch(["item"], (key) => showItem(itemsByKey.get(key)));
+  byId("item").onclose = () => view().has("item") && !byId("item").open && go({ item: null });
+  byId("item").onclick = (event) => event.target === byId("item") && byId("item").close();
 }
 
-function narrowTo(index) {
-  byId("each").checked = true;
-  choose(index);
+function startRecord() {
+  const indexes = new Map(categories.map((row) => [row.category, row.index]));
+  const changes = toRows(data.changes).map((row) => ({ ...row, item: itemsByKey.get(row.item_id) }));
+  const inScope = source("changes", changes, (row) => indexes.get(row.category), "No item of this category changed.");
+  if (byId("changed")) makeTable(byId("changed"), CHANGE_COLUMNS, inScope);
+  if (byId("rejects")) makeTable(byId("rejects"), REJECT_COLUMNS, { keys: [], rows: () => toRows(data.rejects) });
+  makeTable(byId("inputs"), INPUT_COLUMNS, { keys: [], rows: () => toRows(data.inputs), empty: () => "" });
 }
 
-function goTo(index) {
-  narrowTo(index);
-  byId("chosen").scrollIntoView();
+function startResearch() {
+  watch(["category"], () => {
+    const category = chosen() ?? categories[0], isDrawn = category.index < curves.gap.length;
+    all("[data-notes]").forEach((node) => (node.textContent = category[node.dataset.notes] ?? ""));
+    [byId("no-choice").hidden, byId("no-room").hidden, byId("drawn").hidden] = [Boolean(chosen()), isDrawn, !isDrawn];
+    if (isDrawn) all("[data-figure]").forEach((host) => setChart(host, host.dataset.figure, curves[host.dataset.figure][category.index]));
+  });
 }
 
-const options = drawnCategories.map((row, index) => new Option(row.category, index));
-picker.append(...options.sort((a, b) => collator.compare(a.text, b.text)));
-picker.onchange = () => narrowTo(picker.value);
-byId("overall").onchange = byId("each").onchange = fillLists;
-all("[data-category]").forEach((button) => (button.onclick = () => goTo(button.dataset.category)));
-
-if (byId("categories")) {
-  const columns = categoryColumns((row) => row.index < drawnCategories.length, (row) => goTo(row.index));
-  makeTable(byId("categories"), columns)(data.categories.map((row, index) => ({ ...row, index })));
+function startFolds() {
+  all("details").forEach((fold) => {
+    const key = fold.dataset.key;
+    watch([key], (open) => (fold.open = Boolean(open)));
+    fold.ontoggle = () => fold.open !== view().has(key) && go({ [key]: fold.open ? 1 : null, at: fold.closest("section").id }, true);
+  });
 }
-const records = { changed: data.changes, rejects: data.rejects, inputs: data.inputs };
-for (const [id, columns] of Object.entries(recordColumns(data))) {
-  if (byId(id)) makeTable(byId(id), columns)(toRows(records[id]));
-}
-choose(0);
 
-let drawnWidth = byId("chosen").clientWidth;
-new ResizeObserver(() => {
-  if (byId("chosen").clientWidth === drawnWidth) return;
-  drawnWidth = byId("chosen").clientWidth;
-  requestAnimationFrame(drawCharts);
-}).observe(byId("chosen"));
+[startBar, startAnswers, startLists, startSearch, startRecord, startResearch, startFolds, startViewing].forEach((start) => start());
+document.body.ariaBusy = false;

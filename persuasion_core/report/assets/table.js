@@ -1,75 +1,70 @@
-// A table that sorts, searches and turns pages. Strings only ever become text nodes.
+// Lists that turn pages, and tables that also sort. Both keep their state in the view, under their host's id.
 
-const PAGE_ROWS = 10;
 const collator = new Intl.Collator("en", { numeric: true });
+const pageKeys = [];
 
-function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter((child) => child != null));
-  return node;
+// `source` has `rows()`, the view's `keys` that they depend on, what to say when `empty()`, and may have the
+// `total()` of which the page holds only those rows. `fill` is given one page of them.
+function makePages(host, source, size, content, fill) {
+  const key = `${host.id}.page`;
+  let page = 0, last = 0;
+  const control = (label, ariaLabel, step) => element("button", {
+    ariaLabel, onclick: () => page + step >= 0 && page + step <= last && go({ [key]: page + step + 1, at: host.closest("section").id }, true),
+  }, label);
+  const [back, forward] = [control("‹", "Previous page", -1), control("›", "Next page", 1)];
+  const [place, remark] = [element("output"), element("p", { className: "remark" })];
+  const tools = element("div", { className: "tools" }, place, back, forward);
+  host.append(content, remark, tools);
+  pageKeys.push(key);
+  watch([key, ...source.keys], (wanted) => {
+    const rows = source.rows(), total = source.total?.() ?? rows.length;
+    last = Math.max(Math.ceil(rows.length / size) - 1, 0);
+    page = Math.min(Math.max(parseInt(wanted) - 1 || 0, 0), last);
+    const [start, stop] = [page * size, Math.min((page + 1) * size, rows.length)];
+    [content.hidden, tools.hidden] = [!rows.length, !last];
+    fill(rows.slice(start, stop));
+    place.value = `${whole(start + 1)}–${whole(stop)} of ${whole(rows.length)}`;
+    [back.ariaDisabled, forward.ariaDisabled] = [page === 0, page === last];
+    const partial = `This page has room for ${whole(rows.length)} of these ${whole(total)}. “persuasion export” gives them all.`;
+    remark.textContent = total > rows.length ? partial : rows.length ? "" : source.empty();
+  });
 }
 
-// A column has a `title`, a `value(row)` to sort by, and may have a `show(row)` and a `style`.
-// Columns of style "text" are searched, through `words(row)` where they have it.
-// Returns the function that fills the table.
-function makeTable(host, columns, whenEmpty) {
-  let rows = [], page = 0, sorted = null, descending = false;
-  const isText = (column) => column.style?.includes("text");
-  const control = (label, ariaLabel, step) =>
-    element("button", { ariaLabel, onclick: () => show(page + step) }, label);
-  const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search this table" });
-  const [back, forward] = [control("‹", "Previous page", -1), control("›", "Next page", 1)];
-  const place = element("output");
-  const tools = element("div", { className: "tools" }, search, place, back, forward);
-  const headers = columns.map((column) => {
-    const label = column.value ? element("button", { onclick: () => sortBy(column) }, column.title) : column.title;
-    return element("th", { className: column.style ?? "", scope: "col" }, label);
-  });
-  const body = element("tbody");
-  const table = element("table", {}, element("thead", {}, element("tr", {}, ...headers)), body);
-  const nothing = element("p", { className: "muted" });
-  host.append(tools, element("div", { className: "scroll" }, table, nothing));
-  search.oninput = () => show(0);
+const firstPages = () => Object.fromEntries(pageKeys.map((key) => [key, null]));
+
+// A column has a `title`, and may have a `value(row)` to sort by, a `show(row)` and a `style`.
+function makeTable(host, columns, source) {
+  const key = `${host.id}.sort`;
+  const nameOf = (column) => column.title.toLowerCase().replaceAll(" ", "_");
+  const order = () => {
+    const wanted = view().get(key) ?? "";
+    const column = columns.find((column) => column.value && nameOf(column) === wanted.replace(/^-/, ""));
+    return { column, descending: wanted.startsWith("-") };
+  };
 
   function sortBy(column) {
-    descending = column === sorted ? !descending : !isText(column) && !column.style?.includes("rank");
-    sorted = column;
-    headers.forEach((header, at) => {
-      header.ariaSort = columns[at] !== column ? null : descending ? "descending" : "ascending";
+    const descending = column === order().column ? !order().descending : !/text|rank/.test(column.style);
+    go({ [key]: (descending ? "-" : "") + nameOf(column), [`${host.id}.page`]: null, at: host.closest("section").id });
+  }
+
+  function rows() {
+    const { column, descending } = order();
+    return !column ? source.rows() : source.rows().toSorted((first, second) => {
+      const [a, b] = [column.value(first), column.value(second)];
+      if (a == null || b == null) return (a == null) - (b == null);
+      return (typeof a === "string" ? collator.compare(a, b) : a - b) * (descending ? -1 : 1);
     });
-    show(0);
   }
 
-  function compare(first, second) {
-    const [a, b] = [sorted.value(first), sorted.value(second)];
-    if (a == null || b == null) return (a == null) - (b == null);
-    return (typeof a === "string" ? collator.compare(a, b) : a - b) * (descending ? -1 : 1);
-  }
-
-  function cell(column, row) {
-    const content = [(column.show ?? column.value)(row) ?? "–"].flat();
-    return element("td", { className: column.style ?? "" }, ...content);
-  }
-
-  function show(wanted) {
-    const terms = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const words = (row) =>
-      columns.filter(isText).map((column) => (column.words ?? column.value)(row)).join(" ").toLowerCase();
-    const found = rows.filter((row) => terms.every((term) => words(row).includes(term)));
-    if (sorted) found.sort(compare);
-    page = wanted;
-    const [start, stop] = [page * PAGE_ROWS, Math.min((page + 1) * PAGE_ROWS, found.length)];
-    const line = (row) => element("tr", {}, ...columns.map((column) => cell(column, row)));
-    body.replaceChildren(...found.slice(start, stop).map(line));
-    place.value = found.length ? `${start + 1}–${stop} of ${found.length.toLocaleString("en")}` : "";
-    [back.disabled, forward.disabled] = [start === 0, stop === found.length];
-    tools.hidden = rows.length < 2 && !terms.length;
-    table.hidden = !found.length;
-    nothing.textContent = found.length ? "" : rows.length ? "No listed row matches." : whenEmpty;
-  }
-
-  return (newRows) => {
-    rows = newRows;
-    show(0);
-  };
+  const headers = columns.map((column) => element("th", { className: column.style ?? "", scope: "col" },
+    column.value ? element("button", { onclick: () => sortBy(column) }, column.title) : column.title));
+  const cell = (column, row) =>
+    element("td", { className: column.style ?? "" }, ...[(column.show ?? column.value)(row) ?? "–"].flat());
+  const body = element("tbody");
+  const table = element("table", {}, element("thead", {}, element("tr", {}, ...headers)), body);
+  makePages(host, { ...source, rows, keys: [key, ...source.keys] }, 10, element("div", { className: "scroll" }, table), (shown) => {
+    const { column, descending } = order();
+    headers.forEach((header, at) => (header.ariaSort = columns[at] !== column ? null : descending ? "descending" : "ascending"));
+    body.replaceChildren(...shown.map((row) => element("tr", {}, ...columns.map((column) => cell(column, row)))));
+  });
 }

@@ -1,0 +1,136 @@
+"""Why an item's plain mean is off, in the words that the page, the card and an export all use."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from persuasion_core.lake.export import Batches
+from persuasion_core.lake.lake import Lake
+from persuasion_core.lake.tables import GAPS
+from persuasion_core.report import words
+from persuasion_core.report.words import GAP_PARTS
+from persuasion_core.scale import Scale
+
+COLUMNS = [
+    *(
+        "item_id",
+        "n_ratings",
+        "n_set_aside",
+        "extrinsic_score",
+        "score_gap",
+        *(p for p in GAP_PARTS if p in GAPS),
+    ),
+    *("intrinsic_score", "intrinsic_low", "intrinsic_high"),
+    *("ranking_score", "quality_change", "changed_since"),
+]
+NO_REASON = "its plain mean is fair over its life"
+# For a plain mean that is too low, and for one that is too high.
+_BY_DIRECTION = {
+    "gap_reviewers": (
+        "marked down by harsh or occasional reviewers",
+        "marked up by generous or occasional reviewers",
+    ),
+    "gap_trend": (
+        "pulled down by a trend that its whole category shares",
+        "lifted by a trend that its whole category shares",
+    ),
+    "gap_herding": (
+        "its early ratings steered later ones down",
+        "its early ratings steered later ones up",
+    ),
+}
+
+
+def noticeable(scale: Scale) -> float:
+    """The least gap worth a word: a twentieth of a star out of five, which can change the digit on show."""
+    return (scale.high - scale.low) / 80
+
+
+def standing(items: pa.Table, scale: Scale) -> NDArray[np.int8]:
+    """1 where the plain mean is clearly too high, -1 where it is clearly too low, and otherwise 0."""
+    plain, low, high, gap = (
+        items[name].to_numpy() for name in ("extrinsic_score", "intrinsic_low", "intrinsic_high", "score_gap")
+    )
+    is_clear = ((plain < low) | (plain > high)) & (abs(gap) >= noticeable(scale))
+    return np.where(is_clear, np.sign(gap), 0).astype(np.int8)
+
+
+def largest_part(items: pa.Table) -> NDArray[np.int64]:
+    """The place in `GAP_PARTS` of the part that does the most to make each item's gap."""
+    return np.asarray((_parts(items) * items["score_gap"].to_numpy()).argmax(axis=0))
+
+
+def rounded_parts(items: pa.Table) -> dict[str, NDArray[np.float64]]:
+    """Both scores, the gap and its parts to two decimals, rounded so that they add up as they are printed."""
+    plain = items["extrinsic_score"].to_numpy()
+    steps = np.vstack([plain, plain - _parts(items).cumsum(axis=0)]).round(2)
+    parts = dict(zip(GAP_PARTS, (steps[:-1] - steps[1:]).round(2), strict=True))
+    gap = (steps[0] - steps[-1]).round(2)
+    return {"extrinsic_score": steps[0], "intrinsic_score": steps[-1], "score_gap": gap} | parts
+
+
+class Reasons:
+    """The one-line reasons of a run's items."""
+
+    def __init__(self, lake: Lake) -> None:
+        self._scale = lake.commit.scale
+        self._incidents: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        columns = ["item_id", "start", "end", "n_ratings", "mean_inside"]
+        for row in lake.arrow("incidents", columns, pc.field("n_set_aside") > 0).to_pylist():
+            self._incidents[row["item_id"]].append(row)
+
+    def of(self, items: pa.Table) -> pa.Array:
+        """For rows with the `COLUMNS`: the largest part of the gap, and any clear change of quality."""
+        items = items.select(COLUMNS).combine_chunks()
+        since = pc.strftime(items["changed_since"].cast(pa.timestamp("us")), "%B %Y")
+        change = pc.binary_join_element_wise("clearly", items["quality_change"], "since", since, " ")
+        gap = self._of_gap(items)
+        both = pc.binary_join_element_wise(gap, change, "; ")
+        return pc.coalesce(both, gap, change, NO_REASON).combine_chunks()
+
+    def added_to(self, schema: pa.Schema, batches: Batches) -> tuple[pa.Schema, Batches]:
+        """The table `items`, with `reason` as its last column."""
+        explained = (rows.append_column("reason", self.of(pa.table(rows))) for rows in batches if len(rows))
+        return schema.append(pa.field("reason", pa.string())), explained
+
+    def _of_gap(self, items: pa.Table) -> pa.Array:
+        """Null where the gap is too small to matter. Each distinct phrase is written only once."""
+        gap, largest = items["score_gap"].to_numpy(), largest_part(items)
+        aside = items["n_set_aside"].fill_null(0).to_numpy()
+        matters = abs(gap) >= noticeable(self._scale)
+        phrases: list[str] = []
+        chosen = np.zeros(len(items), np.int64)
+        for place, part in enumerate(GAP_PARTS):
+            rows = np.flatnonzero(matters & (largest == place))
+            if part == "gap_incidents":
+                ids = items["item_id"].take(rows).to_pylist()
+                found, which = list(map(self._set_aside, ids, aside[rows].tolist())), np.arange(len(rows))
+            elif part == "gap_sampling":
+                counts, which = np.unique((items["n_ratings"].to_numpy() - aside)[rows], return_inverse=True)
+                found = [f"only {words.counted(count, 'rating')}" for count in counts.tolist()]
+            else:
+                found, which = list(_BY_DIRECTION[part]), (gap[rows] > 0).astype(np.int64)
+            chosen[rows] = len(phrases) + which
+            phrases += found
+        return pa.array(phrases, pa.string()).take(pa.array(chosen, mask=~matters))
+
+    def _set_aside(self, item_id: str, count: int) -> str:
+        incidents, verb = self._incidents[item_id], "is" if count == 1 else "are"
+        if len(incidents) == 1 and incidents[0]["n_ratings"] == count:
+            return f"{words.rush(incidents[0], self._scale)} {verb} set aside"
+        where = f" in {len(incidents)} incidents" if len(incidents) > 1 else ""
+        return f"{words.counted(count, 'rating')}{where} {verb} set aside"
+
+
+def _parts(items: pa.Table) -> NDArray[np.float64]:
+    """A row for each part. A run that is older than a part has none of it."""
+    return np.array(
+        [
+            items[part].fill_null(0).to_numpy() if part in COLUMNS else np.zeros(len(items))
+            for part in GAP_PARTS
+        ]
+    )
