@@ -7,13 +7,23 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from persuasion_core.storage import SCHEME, ArrowStorage, FileInfo, Storage, is_local, temporary_name
+from persuasion_core.storage import (
+    SCHEME,
+    ArrowStorage,
+    Checksum,
+    CorruptFileError,
+    FileInfo,
+    Storage,
+    is_local,
+    temporary_name,
+)
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
 
 _BLOCK = 1 << 20
+_ERRORS = {"FileNotFoundException": FileNotFoundError, "ChecksumException": CorruptFileError}
 
 
 def spark_uri(uri: str) -> str:
@@ -29,6 +39,7 @@ def escape_glob(uri: str) -> str:
 def read_parquet(spark: "SparkSession", root: str, paths: Iterable[str], schema: "StructType") -> "DataFrame":
     """These files of a lake. A site's settings cannot make Spark pass over one that is damaged or gone."""
     reader = spark.read.schema(schema).options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
+    reader = reader.option("parquet.page.verify-checksum.enabled", True)
     return reader.parquet(*(escape_glob(spark_uri(f"{root}/{path}")) for path in paths))
 
 
@@ -45,9 +56,9 @@ def _as_os_error(uri: str) -> Iterator[None]:
     try:
         yield
     except Py4JJavaError as error:
-        missing = error.java_exception.getClass().getSimpleName() == "FileNotFoundException"
+        kind = _ERRORS.get(error.java_exception.getClass().getSimpleName(), OSError)
         cause = str(error.java_exception.getMessage()).partition("\n")[0]
-        raise (FileNotFoundError if missing else OSError)(f"{uri}: {cause}") from None
+        raise kind(f"{uri}: {cause}") from None
     except (Py4JError, PySparkException) as error:
         raise OSError(f"{uri}: {error}") from None
 
@@ -102,6 +113,16 @@ class HadoopStorage:
                 wanted = -1 if length is None else length
                 self._jvm.org.apache.commons.io.IOUtils.copyLarge(stream, sink, 0, wanted)
                 return bytes(sink.toByteArray())
+            finally:
+                stream.close()
+
+    def checksum(self, uri: str) -> Checksum:
+        with _as_os_error(uri):
+            (system, path), java = self._open(uri), self._jvm.java
+            stream = java.util.zip.CheckedInputStream(system.open(path), java.util.zip.CRC32())
+            try:
+                size = self._jvm.org.apache.commons.io.IOUtils.consume(stream)
+                return Checksum(size, stream.getChecksum().getValue())
             finally:
                 stream.close()
 
@@ -175,6 +196,9 @@ class RoutedStorage:
 
     def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
         return self._for(uri).read(uri, start, length)
+
+    def checksum(self, uri: str) -> Checksum:
+        return self._for(uri).checksum(uri)
 
     def write(self, uri: str, data: bytes) -> None:
         self._for(uri).write(uri, data)

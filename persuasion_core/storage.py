@@ -4,12 +4,13 @@ import errno
 import os
 import re
 import uuid
+import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 from urllib.parse import quote
 
 from pyarrow import fs
@@ -22,7 +23,15 @@ Found = TypeVar("Found")
 SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+:/"
 RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{6}"
 # No file of any lake is ever an input, wherever the lake lies and however it is reached.
-LAKE_FILE = rf"/(lake\.json|commits/\.?\d{{10}}\.json.*|(runs|staged|active|as-of)/\.?{RUN_ID}.*)$"
+LAKE_FILE = (
+    rf"/(lake\.json|commits/\.?\d{{10}}\.json.*|(runs|staged|active|as-of)/\.?{RUN_ID}.*"
+    rf"|current/([a-z]+/)?[^/]*-{RUN_ID}[^/]*)$"
+)
+_BLOCK = 4 << 20
+
+
+class CorruptFileError(OSError):
+    """The store's own checksums show that a file is damaged."""
 
 
 @dataclass(frozen=True, order=True)
@@ -33,6 +42,13 @@ class FileInfo:
     size: int
     modified_ns: int
     changed_ns: int = 0  # a local disk's record of any change, which no program can set back
+
+
+class Checksum(NamedTuple):
+    """How many bytes a file was found to hold, and their CRC-32."""
+
+    size: int
+    crc: int
 
 
 class Storage(Protocol):
@@ -52,6 +68,9 @@ class Storage(Protocol):
 
     def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
         """A file's raw bytes, or a range of them."""
+
+    def checksum(self, uri: str) -> Checksum:
+        """Read a whole file, with only a little of it in memory at a time."""
 
     def write(self, uri: str, data: bytes) -> None:
         """Create a file and its folders."""
@@ -162,6 +181,13 @@ class ArrowStorage:
         with system.open_input_file(path) as file:
             file.seek(start)
             return bytes(file.read(length))
+
+    def checksum(self, uri: str) -> Checksum:
+        (system, path), size, crc = self.open(uri), 0, 0
+        with system.open_input_stream(path, compression=None) as file:
+            while block := file.read_buffer(_BLOCK):
+                size, crc = size + len(block), zlib.crc32(block, crc)
+        return Checksum(size, crc)
 
     def write(self, uri: str, data: bytes) -> None:
         system, path = self.open(uri)

@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shutil
+import socket
 import sys
 from unittest.mock import MagicMock
 
@@ -21,6 +22,7 @@ def test_the_cron_line_is_silent_when_all_is_well_and_prunes(tmp_path):
         )
     (tmp_path / "lake" / "runs" / "20240101T000000Z-abcdef" / "items").mkdir(parents=True)
     (left := tmp_path / "lake/runs/20240101T000000Z-abcdef/items/part-00000.parquet").touch()
+    (tmp_path / "lake/active/20240101T000000Z-abcdef").write_text(socket.gethostname())  # a killed run's
     *settings, line = [
         line for line in (ROOT / "conf/crontab").read_text().splitlines() if not line.startswith("#")
     ]

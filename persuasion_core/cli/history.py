@@ -4,17 +4,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from persuasion_core.cli.console import counted, errors, output, print_json, print_table
+from persuasion_core.cli.console import counted, errors, output, print_json, print_table, shown
 from persuasion_core.cli.options import JsonOption, LakeArgument
 
 if TYPE_CHECKING:
+    from persuasion_core.lake.catalog import Catalog
     from persuasion_core.lake.log import Log
 
 
 def runs(lake: LakeArgument, as_json: JsonOption = False) -> None:
     """List a lake's runs, the newest first."""
-    log = _log(lake)
-    commits = [*reversed(log.commits()), *reversed(log.as_of_runs())] or [log.find()]
+    log = open_log(lake)
+    _name_damage(log)
+    commits, highest = (
+        [*reversed(log.commits()), *reversed(log.as_of_runs())] or [log.find()],
+        log.head().sequence,
+    )
     rows = [
         {
             "run_id": commit.run_id,
@@ -22,7 +27,7 @@ def runs(lake: LakeArgument, as_json: JsonOption = False) -> None:
             "published_at": commit.published_at,
             "items": commit.rows["items"],
             "ratings": commit.counts.kept,
-            "current": commit is commits[0] and not commit.as_of,
+            "current": commit.sequence == highest and not commit.as_of,
             "rollback": commit.rollback,
             "as_of": commit.as_of,
         }
@@ -49,7 +54,8 @@ def rollback(
     """Make an earlier run current again. Nothing is deleted."""
     from persuasion_core.lake import retention
 
-    commit = retention.rollback(_log(lake), run)
+    log = open_log(lake)
+    commit = retention.rollback(log, run, _catalog(log))
     errors.print(f"Run {commit.run_id}, with {counted(commit.counts.kept, 'rating')}, is current again.")
 
 
@@ -66,14 +72,38 @@ def prune(
     """Remove old runs, and whatever failed runs left."""
     from persuasion_core.lake import retention
 
-    pruned = retention.prune(_log(lake), keep, run)
+    log = open_log(lake)
+    pruned = retention.prune(log, keep, run, _catalog(log))
     removed = (
         f"{counted(len(pruned.runs), 'run')} and the remains of {counted(len(pruned.failed), 'failed run')}"
     )
     errors.print(f"Removed {removed}, freeing {pruned.bytes_freed / 1e6:,.1f} MB.")
+    _name_damage(log)
+    for run_id in pruned.unnamed:
+        errors.print(
+            f"Kept the tables of run {run_id}, which no sound commit names. Restore its commit from a copy, "
+            f"or remove them with --run {run_id}.",
+            style="yellow",
+        )
 
 
-def _log(lake: str) -> "Log":
+def _name_damage(log: "Log") -> None:
+    for path in log.damaged():
+        remedy = "Restore it from a copy, or delete it to forget that run."
+        errors.print(shown(f"{log.root}/{path} is damaged, and is left out. {remedy}"), style="yellow")
+
+
+def _catalog(log: "Log") -> "Catalog | None":
+    """The views that the last run kept, if it kept any."""
+    from persuasion_core.lake.catalog import Catalog
+    from persuasion_core.pipeline.session import start_session
+
+    latest = log.head().commit
+    return Catalog(start_session(), latest.catalog, log.root) if latest and latest.catalog else None
+
+
+def open_log(lake: str) -> "Log":
+    """The lake's commits, on any store that a run can reach."""
     from persuasion_core.hadoop import RoutedStorage, is_submitted
     from persuasion_core.lake.log import Log
     from persuasion_core.pipeline.session import start_session

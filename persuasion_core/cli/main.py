@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from persuasion_core.cli import demo, export, history, look, run, simulate, study
+from persuasion_core.cli import demo, export, history, incidents, look, run, simulate, study
 from persuasion_core.cli.console import errors, shown
 from persuasion_core.errors import PersuasionError
 from persuasion_core.pipeline.failures import plain_errors
@@ -26,7 +26,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Fit": (run.run, demo.demo),
-    "Look": (look.report, look.show, export.export),
+    "Look": (look.report, look.show, incidents.incidents, export.export),
     "Study": (study.forecast, study.backtest, simulate.simulate),
     "Operate": (history.runs, history.rollback, history.prune),
 }.items():

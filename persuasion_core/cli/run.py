@@ -48,6 +48,7 @@ def run(
 ) -> None:
     """Read ratings, fit the models to every item, and publish the tables to a lake."""
     from persuasion_core.cli.progress import showing_progress
+    from persuasion_core.lake.following import NotSwitchedError
     from persuasion_core.pipeline.job import run_job
     from persuasion_core.settings import Settings
 
@@ -67,7 +68,8 @@ def run(
         if as_json:
             print_json(failure)
             raise typer.Exit(error.exit_code) from None
-        error.add_note("Nothing was published.")
+        if not isinstance(error, NotSwitchedError):
+            error.add_note("Nothing was published.")
         raise
     _leave(json_to, summary.as_json(outcome, lake))
     if as_json:

@@ -6,12 +6,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from persuasion_core.cli.console import counted, errors, print_table, shown
+from persuasion_core.cli.incidents import as_plain, in_words, print_incidents
 
 if TYPE_CHECKING:
     from persuasion_core.lake.commit import Commit
     from persuasion_core.pipeline.job import Outcome
 
-_LISTED = 8
+_LISTED, _INCIDENTS = 8, 5
 
 
 def as_json(outcome: "Outcome", lake: str) -> dict[str, Any]:
@@ -28,6 +29,8 @@ def as_json(outcome: "Outcome", lake: str) -> dict[str, Any]:
         "scale": asdict(commit.scale),
         "rows": commit.rows,
         "verdicts": dict(Counter(row["verdict"] for row in outcome.categories)),
+        "incidents": {"new": outcome.queue.new, "open": outcome.queue.open},
+        "worst_incidents": as_plain(outcome.queue.worst),
         "inputs": [{name: getattr(entry, name) for name in fields} for entry in commit.inputs],
         "skipped": commit.skipped,
         "notes": commit.notes,
@@ -42,6 +45,8 @@ def print_summary(outcome: "Outcome") -> None:
         for line in _skipped(commit):
             errors.print(shown(line))
         errors.print(f"Nothing has changed since run {commit.run_id}, which stays current.")
+        if outcome.queue.open:
+            errors.print(f"{counted(outcome.queue.open, 'incident is', 'incidents are')} still open.")
         return
     for line in _reading(commit):
         errors.print(shown(line))
@@ -67,10 +72,7 @@ def print_summary(outcome: "Outcome") -> None:
     elif len(largest) == 1:
         errors.print(largest[0]["verdict_sentence"])
     errors.print()
-    if found := commit.rows["incidents"]:
-        errors.print(
-            f"Found {counted(found, 'incident')}: rushes of unusual ratings, listed in the table incidents."
-        )
+    _print_queue(outcome)
     for note in commit.notes:
         errors.print(shown(f"Note: {note}"), style="yellow")
     if commit.previous_run:
@@ -81,6 +83,17 @@ def print_summary(outcome: "Outcome") -> None:
         else f"Published run {commit.run_id}"
     )
     errors.print(f"{done} in {sum(commit.timings.values()):.0f} s.", style="green")
+
+
+def _print_queue(outcome: "Outcome") -> None:
+    queue, total = outcome.queue, outcome.commit.rows["incidents"]
+    if not total:
+        return
+    errors.print(f"Rushes of unusual ratings: {in_words(queue.new, queue.open, total)}")
+    print_incidents(errors, queue.worst[:_INCIDENTS])
+    if queue.total > _INCIDENTS:
+        errors.print(f"... and {queue.total - _INCIDENTS:,} more, which `persuasion incidents` lists.")
+    errors.print()
 
 
 def next_step(outcome: "Outcome", lake: str) -> str:

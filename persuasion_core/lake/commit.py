@@ -1,13 +1,25 @@
 """What the lake records about one run."""
 
+import gzip
 import json
-from dataclasses import asdict, dataclass
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from persuasion_core.errors import InputError
 from persuasion_core.scale import Scale
+from persuasion_core.storage import CorruptFileError
 
 FORMAT_VERSION = 1
+
+
+class DamagedRecordError(InputError):
+    """One of the lake's JSON files cannot be understood."""
+
+    def __init__(self, uri: str) -> None:
+        super().__init__(f"{uri} is damaged.")
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,32 @@ class Input:
 
 
 @dataclass(frozen=True)
+class StoredInputs(Sequence[Input]):
+    """A long list of inputs. It has a file of its own, which is read only when the list is used."""
+
+    path: str
+    read: Callable[[str], bytes] = field(compare=False, repr=False)
+
+    @staticmethod
+    def content_of(inputs: Iterable[Input]) -> bytes:
+        """What that file holds."""
+        return gzip.compress(json.dumps(list(map(vars, inputs))).encode(), compresslevel=1)
+
+    @cached_property
+    def _loaded(self) -> tuple[Input, ...]:
+        try:
+            return _entries(json.loads(gzip.decompress(self.read(self.path))))
+        except (FileNotFoundError, CorruptFileError, gzip.BadGzipFile, EOFError, zlib.error, ValueError):
+            raise DamagedRecordError(self.path) from None
+
+    def __len__(self) -> int:
+        return len(self._loaded)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._loaded[place]
+
+
+@dataclass(frozen=True)
 class Commit:
     """A published run. Paths are relative to the lake, and map to their size in bytes."""
 
@@ -57,7 +95,7 @@ class Commit:
     rows: dict[str, int]  # by table
     files: dict[str, dict[str, int]]  # by table
     staged: dict[str, dict[str, int]]  # by batch
-    inputs: tuple[Input, ...]
+    inputs: Sequence[Input]
     skipped: dict[str, str]  # file name: reason
     notes: tuple[str, ...]
     settings: dict[str, Any]
@@ -66,31 +104,58 @@ class Commit:
     sequence: int = 0  # 0 for an as-of run
     rollback: bool = False
     format_version: int = FORMAT_VERSION
+    # The first release recorded none of these.
+    checksums: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each file
+    most_kept: int = 0  # the most ratings of any run since a change of size was last allowed
+    decisions: str | None = None  # a hash of the file of decisions
+
+    @property
+    def catalog(self) -> str | None:
+        """The database whose views follow the lake."""
+        database: str | None = self.settings["lake"].get("catalog")
+        return database
 
     def to_json(self) -> bytes:
         """The commit file's content."""
-        return json.dumps(asdict(self), indent=1).encode()
+        inputs = self.inputs.path if isinstance(self.inputs, StoredInputs) else list(map(vars, self.inputs))
+        values = asdict(replace(self, inputs=())) | {"inputs": inputs}
+        return json.dumps(values | {"checksum": _checksum(values)}, indent=1).encode()
 
     @classmethod
-    def from_json(cls, content: bytes, uri: str) -> Self:
-        """The inverse of `to_json`."""
-        fields = versioned(content, uri)
-        fields["scale"], fields["counts"] = Scale(**fields["scale"]), Counts(**fields["counts"])
-        fields["inputs"] = tuple(Input(**entry) for entry in fields["inputs"])
-        fields["notes"] = tuple(fields["notes"])
-        return cls(**fields)
+    def from_json(cls, content: bytes, uri: str, read: Callable[[str], bytes]) -> Self:
+        """The inverse of `to_json`. `read` gives a file of the lake. Raises `DamagedRecordError`."""
+        values = versioned(content, uri)
+        try:
+            if "checksums" in values and values.pop("checksum") != _checksum(values):
+                raise DamagedRecordError(uri)
+            if "keep_runs" not in values["settings"]["lake"] or "items" not in values["rows"]:
+                raise DamagedRecordError(uri)
+            values["scale"], values["counts"] = Scale(**values["scale"]), Counts(**values["counts"])
+            values["notes"], inputs = tuple(values["notes"]), values["inputs"]
+            values["inputs"] = StoredInputs(inputs, read) if isinstance(inputs, str) else _entries(inputs)
+            return cls(**values)
+        except (KeyError, TypeError, ValueError):
+            raise DamagedRecordError(uri) from None
+
+
+def _checksum(values: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(values, sort_keys=True).encode())
+
+
+def _entries(inputs: list[dict[str, Any]]) -> tuple[Input, ...]:
+    return tuple(Input(**entry) for entry in inputs)
 
 
 def versioned(content: bytes, uri: str) -> dict[str, Any]:
     """Parse one of the lake's JSON files, unless a later release wrote it."""
     try:
-        fields: dict[str, Any] = json.loads(content)
-        newer = fields["format_version"] > FORMAT_VERSION
+        values: dict[str, Any] = json.loads(content)
+        newer = values["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{uri} is damaged, or is not part of a persuasion lake.") from None
+        raise DamagedRecordError(uri) from None
     if newer:
         raise InputError(
-            f"{uri} has lake format {fields['format_version']}, and this release reads up to "
+            f"{uri} has lake format {values['format_version']}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade persuasion to open it."
         )
-    return fields
+    return values

@@ -20,7 +20,7 @@ SILENT_SECONDS = 3600  # a run on another machine counts as failed after this lo
 
 # Everything that a run may write below the root.
 _PARTS = r"(\.?part-[^/]*|\.?_SUCCESS[^/]*|_temporary/.*)"
-WRITTEN = re.compile(rf"(runs|staged)/(?P<run>{RUN_ID})(-[01]|/[a-z]+)/{_PARTS}")
+WRITTEN = re.compile(rf"(runs|staged)/(?P<run>{RUN_ID})((-[01]|/[a-z]+)/{_PARTS}|/\.?inputs-{RUN_ID}[^/]*)")
 
 
 @contextmanager
@@ -98,10 +98,9 @@ def folders_named_by(commits: list[Commit]) -> set[str]:
     return staged | {f"runs/{commit.run_id}" for commit in commits}
 
 
-def runs_with_files(log: Log) -> set[str]:
-    """The ids of the runs that have tables or staged rows in the lake."""
-    matches = (WRITTEN.fullmatch(path) for path in log.sizes("runs") | log.sizes("staged"))
-    return {match["run"] for match in matches if match}
+def runs_with_files(log: Log, folder: str) -> set[str]:
+    """The ids of the runs that have files under `runs` or under `staged`."""
+    return {match["run"] for match in map(WRITTEN.fullmatch, log.sizes(folder)) if match}
 
 
 def remove_folder(log: Log, folder: str) -> int:

@@ -8,16 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
-from persuasion_core.errors import InputError, PersuasionError
+from persuasion_core.errors import InputError
 from persuasion_core.hadoop import RoutedStorage, read_parquet
 from persuasion_core.lake.commit import Commit
+from persuasion_core.lake.damage import check_table
 from persuasion_core.lake.log import Log
 from persuasion_core.lake.tables import TABLES
-from persuasion_core.storage import ArrowStorage
+from persuasion_core.storage import ArrowStorage, is_local
 
 if TYPE_CHECKING:
     import pandas as pd
     from pyspark.sql import DataFrame, SparkSession
+
+# A look at one item must not wait for all of a large table, so its pages are checked only as they are read.
+_MOST_CHECKED_ON_DISK, _MOST_CHECKED_AT_URI = 512 << 20, 32 << 20
+_PARQUET = ds.ParquetFileFormat(
+    default_fragment_scan_options=ds.ParquetFragmentScanOptions(page_checksum_verification=True)
+)
 
 
 class Lake:
@@ -30,6 +37,7 @@ class Lake:
     def __init__(self, path: str | os.PathLike[str], run: str | None = None) -> None:
         self.path, self._run = os.fspath(path), run
         self._commit: Commit | None = None
+        self._checked: set[str] = set()  # the tables that were found sound
 
     def __repr__(self) -> str:
         return f"Lake({self.path!r}, run={self._run!r})"
@@ -70,9 +78,9 @@ class Lake:
 
         log = Log(RoutedStorage(lambda: spark), self.path)
         files = lake._files(log, table)
-        return read_parquet(spark, log.root, files, from_arrow_schema(TABLES[table].schema)).select(
-            *(columns or ["*"])
-        )
+        schema = from_arrow_schema(TABLES[table].schema)
+        frame = read_parquet(spark, log.root, files, schema) if files else spark.createDataFrame([], schema)
+        return frame.select(*(columns or ["*"]))
 
     def arrow(
         self, table: str, columns: Sequence[str] | None = None, where: pc.Expression | None = None
@@ -83,17 +91,19 @@ class Lake:
             raise InputError(
                 f"{table} has no column {unknown[0]!r}. It has {', '.join(dataset.schema.names)}."
             )
-        return dataset.to_table(columns=list(columns) if columns else None, filter=where)
+        try:
+            return dataset.to_table(columns=list(columns) if columns else None, filter=where)
+        except (OSError, pa.ArrowException):
+            check_table(self._log(), self.commit, table)  # Arrow does not name the file
+            raise
 
     def dataset(self, table: str) -> ds.Dataset:
         """A table as an Arrow dataset, to scan in batches."""
         log = self._log()
         files = self._files(log, table)
-        if not log.is_intact(files):
-            raise PersuasionError(f"Files of run {self.commit.run_id} in {log.root} are missing or changed.")
         system, root = ArrowStorage().open(log.root)
         paths = [f"{root}/{path}" for path in files]
-        return ds.dataset(paths, TABLES[table].schema, format="parquet", filesystem=system)
+        return ds.dataset(paths, TABLES[table].schema, format=_PARQUET, filesystem=system)
 
     def _log(self) -> Log:
         return Log(ArrowStorage(), self.path)
@@ -103,6 +113,12 @@ class Lake:
         return self._commit
 
     def _files(self, log: Log, table: str) -> dict[str, int]:
+        """A table's files, checked against the commit."""
         if table not in TABLES:
             raise InputError(f"There is no table {table!r}. The tables are {', '.join(TABLES)}.")
-        return self._pin(log).files.get(table, {})  # a run may be older than the table
+        commit = self._pin(log)
+        files = commit.files.get(table, {})  # a run may be older than the table
+        most = _MOST_CHECKED_ON_DISK if is_local(log.root) else _MOST_CHECKED_AT_URI
+        check_table(log, commit, table, every_byte=table not in self._checked and sum(files.values()) <= most)
+        self._checked.add(table)
+        return files

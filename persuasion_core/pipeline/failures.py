@@ -11,7 +11,7 @@ from persuasion_core.errors import InputError, PersuasionError
 _MARK = "persuasion-error:"
 _DAMAGED = (
     r"Unexpected end of input stream|not a gzip file|ZipException|is not a Parquet file|bad block header"
-    r"|ChecksumException"
+    r"|ChecksumException|CRC checksum verification failed"
 )
 _KNOWN = {
     "OutOfMemoryError": (
@@ -54,7 +54,7 @@ def plain_errors(suspects: Sequence[str] = ()) -> Iterator[None]:
 
 @contextmanager
 def earlier_files(folder: str) -> Iterator[None]:
-    """On the driver: say what to do when Spark finds damage in what an earlier run wrote under `folder`."""
+    """On the driver: do not blame an input when Spark fails on one of the lake's files under `folder`."""
     try:
         yield
     except Exception as error:
@@ -62,8 +62,8 @@ def earlier_files(folder: str) -> Iterator[None]:
             raise
         named = re.search(r"(?:file:/*(?=/))?(\S+/part-\S+?\.parquet)", str(error))
         raise PersuasionError(
-            f"A file that an earlier run wrote is damaged ({damage[0]}). "
-            f"Delete {unquote(named[1]) if named else folder} and run again."
+            f"Spark could not read {unquote(named[1]) if named else f'a file in {folder}'} ({damage[0]}). "
+            "Run again. If the same file fails once more, move it aside, and the run will do without it."
         ) from error
 
 

@@ -9,17 +9,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from persuasion_core.environment import versions
 from persuasion_core.hadoop import RoutedStorage, is_submitted
+from persuasion_core.ingest.decisions import read_decisions
 from persuasion_core.ingest.plan import TABLE_PREFIX, plan_inputs, table_source
 from persuasion_core.ingest.source import Plan
+from persuasion_core.lake.catalog import Catalog
 from persuasion_core.lake.commit import Commit
+from persuasion_core.lake.current import check_link
+from persuasion_core.lake.damage import read_files
 from persuasion_core.lake.draft import draft
+from persuasion_core.lake.following import follow, switch
 from persuasion_core.lake.log import Log
+from persuasion_core.lake.queue import OPEN, WAITING, Queue, queue_of
 from persuasion_core.pipeline.clock import Clock
 from persuasion_core.pipeline.failures import plain_errors
+from persuasion_core.pipeline.inheritance import inherit, with_sound_staging
 from persuasion_core.pipeline.publishing import checked_commit
 from persuasion_core.pipeline.run import Run, tag_of
 from persuasion_core.pipeline.session import JOB_SETTINGS, settings_of, start_session
@@ -29,6 +35,8 @@ from persuasion_core.storage import is_local
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+_MOST_INCIDENTS = 10
+
 
 class Outcome(NamedTuple):
     """The run's commit, or the current one if nothing had changed, and the main figures of its categories."""
@@ -37,6 +45,7 @@ class Outcome(NamedTuple):
     unchanged: bool
     categories: list[dict[str, Any]]
     root: str  # where the lake's path led
+    queue: Queue
 
 
 def run_job(
@@ -62,17 +71,33 @@ def run_job(
         if is_submitted():
             session()  # YARN fails an application that starts no context, even on a night with nothing to do
         log = Log(RoutedStorage(session), lake)
-        parent = log.current()
-        plan = _plan(inputs, settings, log, session)
-        if parent and not as_of and _is_unchanged(parent, plan, settings, log):
-            current = replace(parent, skipped=dict(plan.skipped))
-            return Outcome(current, True, _categories(log, parent), log.root)
+        check_link(log)
+        catalog = Catalog(session(), settings.lake.catalog, log.root) if settings.lake.catalog else None
+        if catalog:
+            catalog.check()
+        inherited = inherit(log)
+        if not inherited.faults:
+            follow(log, catalog)
+        decisions = read_decisions(settings.incidents.decisions, log.storage).digest
+        plan, parent = _plan(inputs, settings, log, session), inherited.parent
+        if (
+            parent
+            and not (as_of or inherited.faults)
+            and _is_unchanged(parent, plan, settings, decisions, log)
+        ):
+            return _outcome(log, replace(parent, skipped=dict(plan.skipped)), unchanged=True)
+
         spark = None if in_memory else session()
+        sequence, parent, notes = with_sound_staging(log, inherited)
+        if parent and parent.catalog not in (None, settings.lake.catalog) and not as_of:
+            notes += (f"lake.catalog no longer names {parent.catalog}, so its views stay on an old run.",)
         with draft(log) as run_id:
-            run = Run(run_id, plan, log, settings, clock, parent, as_of, allow_size_change)
-            commit = _on_spark(spark, run) if spark else _in_memory(run)
-            categories = _categories(log, commit)
-            return Outcome(log.append(commit, parent), False, categories, log.root)
+            run = Run(run_id, plan, log, settings, clock, parent, as_of, allow_size_change, decisions, notes)
+            outcome = _outcome(log, _on_spark(spark, run) if spark else _in_memory(run), unchanged=False)
+            commit = log.append(outcome.commit, sequence)
+        if not as_of:
+            switch(log, commit, catalog)
+        return outcome._replace(commit=commit)
 
 
 def _on_spark(spark: "SparkSession", run: Run) -> Commit:
@@ -97,14 +122,13 @@ def _in_memory(run: Run) -> Commit:
     return checked_commit(run, write_tables(run), {})
 
 
-def _categories(log: Log, commit: Commit) -> list[dict[str, Any]]:
-    (path,) = commit.files["categories"]
-    # One of Arrow's threads that still held these bytes as Python exits would abort the process.
-    content = pa.BufferReader(log.storage.read(f"{log.root}/{path}"))
-    table = pq.ParquetFile(content, pre_buffer=False).read(use_threads=False)
-    return list(
-        table.select([field.name for field in table.schema if not pa.types.is_list(field.type)]).to_pylist()
-    )
+def _outcome(log: Log, commit: Commit, unchanged: bool) -> Outcome:
+    (table,) = read_files(log, commit, "categories")
+    categories = table.select([field.name for field in table.schema if not pa.types.is_list(field.type)])
+    # Last night's incidents are not news again on a night when nothing has changed.
+    queue = queue_of(log, commit, OPEN if unchanged else WAITING, _MOST_INCIDENTS)
+    queue = queue._replace(new=0) if unchanged else queue
+    return Outcome(commit, unchanged, categories.to_pylist(), log.root, queue)
 
 
 def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable[[], "SparkSession"]) -> Plan:
@@ -118,7 +142,7 @@ def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable
     return Plan((*plan.sources, *sources), plan.skipped)
 
 
-def _is_unchanged(parent: Commit, plan: Plan, settings: Settings, log: Log) -> bool:
+def _is_unchanged(parent: Commit, plan: Plan, settings: Settings, decisions: str | None, log: Log) -> bool:
     salt = log.salt()
     return (
         all(source.kind != "table" for source in plan.sources)
@@ -126,5 +150,5 @@ def _is_unchanged(parent: Commit, plan: Plan, settings: Settings, log: Log) -> b
         == sorted(entry.tag for entry in parent.inputs)
         and parent.settings == asdict(settings)
         and versions().items() <= parent.versions.items()
-        and log.is_intact(*parent.files.values())
+        and parent.decisions == decisions
     )

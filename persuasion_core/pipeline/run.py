@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,16 +11,17 @@ from persuasion_core.environment import versions
 from persuasion_core.ingest.source import Plan, Source
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.lake.commit import Commit, Counts, Input
+from persuasion_core.lake.damage import read_files
 from persuasion_core.lake.log import Log
 from persuasion_core.pipeline.clock import Clock
-from persuasion_core.pipeline.guard import check_size
+from persuasion_core.pipeline.guard import check_categories, check_size
 from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
 
 
 @dataclass(frozen=True)
 class Run:
-    """What stays fixed while a run works. `parent` was current when it began."""
+    """What stays fixed while a run works. `parent` was current when it began, and names only sound files."""
 
     run_id: str
     plan: Plan
@@ -31,20 +31,25 @@ class Run:
     parent: Commit | None
     as_of: date | None
     allow_size_change: bool
+    decisions: str | None  # a hash of their file
+    notes: tuple[str, ...]  # on the state in which it found the lake
 
     @property
     def previous(self) -> Commit | None:
         """The run that this one is to replace."""
         return None if self.as_of else self.parent
 
-    @cached_property
+    @property
     def earlier(self) -> dict[str, list[str]]:
         """The files of that run's `items` and `incidents`. A table that is empty or damaged has none."""
         rows, files = (self.previous.rows, self.previous.files) if self.previous else ({}, {})
-        return {
-            table: list(files[table]) if rows.get(table) and self.log.is_intact(files[table]) else []
-            for table in ("items", "incidents")
-        }
+        return {name: list(files.get(name, ())) if rows.get(name) else [] for name in ("items", "incidents")}
+
+    @property
+    def most_kept(self) -> int:
+        """The number of ratings against which losses are measured, or 0 if any size will do."""
+        previous = None if self.allow_size_change else self.previous
+        return max(previous.most_kept, previous.counts.kept) if previous else 0
 
     def folder(self, table: str) -> str:
         """Where a table goes, from the lake's root."""
@@ -53,7 +58,13 @@ class Run:
     def guard(self, counts: Counts) -> None:
         """Stop a run whose size is suspect."""
         if self.previous and not self.allow_size_change:
-            check_size(self.previous.counts.kept, counts.kept)
+            check_size(self.previous.counts.kept, counts.kept, self.most_kept)
+
+    def guard_categories(self, categories: pa.Table) -> None:
+        """Stop a run whose items have lost their categories, unless a setting asks for that."""
+        if self.previous and not self.allow_size_change and self.settings.input.category != "none":
+            for before in read_files(self.log, self.previous, "categories"):
+                check_categories(before, categories)
 
 
 class Staged(NamedTuple):

@@ -106,15 +106,12 @@ def _to_uri(run: Run, table: str, frame: DataFrame, stage: Stage) -> Files:
     writer = to_rows(frame, encode, _FILE).select(F.col("content").cast("string")).write
     writer.option("maxRecordsPerFile", 1).text(f"{log.root}/{folder}", "none", lineSep=_PARQUET_ENDING)
 
-    def rename(file: tuple[int, tuple[str, int]]) -> None:
-        number, (path, size) = file
-        if size:
-            log.storage.rename(f"{log.root}/{path}", f"{log.root}/{part_path(run.run_id, table, number)}")
-        else:  # Spark's first task writes a file even with no rows
-            log.storage.delete(f"{log.root}/{path}")
-
-    at_once(rename, enumerate(log.parts(folder).items()))
-    sizes = log.parts(folder)
+    written = log.parts(folder)
+    # Spark's first task writes a file even with no rows.
+    at_once(log.storage.delete, (f"{log.root}/{path}" for path, size in written.items() if not size))
+    names = {old: part_path(run.run_id, table, number) for number, old in enumerate(written) if written[old]}
+    at_once(lambda old: log.storage.rename(f"{log.root}/{old}", f"{log.root}/{names[old]}"), names)
+    sizes = {new: written[old] for old, new in names.items()}
     return Files(
         read_parquet(frame.sparkSession, log.root, sizes, StructType()).count() if sizes else 0, sizes
     )

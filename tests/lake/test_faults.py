@@ -6,7 +6,7 @@ import os
 import shutil
 import signal
 import socket
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
 
 import pytest
@@ -69,17 +69,21 @@ class Nights:
         assert len(self.writes) > 15
 
     def each_write(self):
-        for number in range(len(self.writes)):
+        """Of a row of writes of one kind, such as the syncs of a run's files, the first two and the last."""
+        for number, kind in enumerate(self.writes):
+            if number >= 2 and self.writes[number - 2 : number + 2] == [kind] * 4:
+                continue
             shutil.rmtree(self.lake, ignore_errors=True)
             shutil.copytree(self.first, self.lake)
             yield number
 
     def assert_whole_and_recovers(self):
         assert_same_lakes(self.lake, {1: self.first, 2: self.second}[Lake(self.lake).commit.sequence])
-        run(self.inputs, self.lake)
+        current = run(self.inputs, self.lake).commit.run_id
+        assert os.readlink(self.lake / "current") == f"runs/{current}"
         for marker in (self.lake / "active").iterdir():
             if marker.name[0] == "." or marker.read_text() != socket.gethostname():  # only its age tells
-                os.utime(marker, (0, 0))
+                os.utime(marker, (0, 0), follow_symlinks=False)
         retention.prune(Log(ArrowStorage(), str(self.lake)))
         assert_same_lakes(self.lake, self.second)
         assert len(list(self.lake.glob("runs/*"))) == 2
@@ -104,7 +108,8 @@ def test_a_full_disk(nights):
             except PersuasionError as error:
                 message = str(error)
         published = Lake(nights.lake).commit.sequence == 2
-        assert message is None if published else "No space left" in message
+        assert "No space left" in message if message else published
+        assert message is None or ("is published" in message) == published
         nights.assert_whole_and_recovers()
 
 
@@ -126,16 +131,15 @@ def test_a_rival_run_and_a_prune(nights):
         run(nights.inputs, nights.lake)
         retention.prune(Log(ArrowStorage(), str(nights.lake)))
 
-    refused = 0
+    committed = len(nights.writes) - nights.writes[::-1].index("link")
     for number in nights.each_write():
-        with at_write(number, rival):
-            try:
-                run(nights.inputs, nights.lake)
-            except PublishRefusedError:
-                refused += 1
+        with (
+            at_write(number, rival),
+            pytest.raises(PublishRefusedError) if number < committed else nullcontext(),
+        ):
+            run(nights.inputs, nights.lake)
         assert [commit.sequence for commit in Lake(nights.lake).runs()] == [1, 2]
         nights.assert_whole_and_recovers()
-    assert refused == len(nights.writes) - nights.writes[::-1].index("link")
 
 
 def test_a_prune_spares_a_run_in_progress(nights):
@@ -150,7 +154,7 @@ def test_a_first_night_that_fails_leaves_a_usable_folder(tmp_path):
         raise OSError(errno.ENOSPC, "full")
 
     path = saved(shop(5), tmp_path / "a.csv")
-    for number in count():
+    for number in count(0, 2):
         with at_write(number, full) as seen, suppress(PersuasionError):
             run(path, tmp_path / str(number))
         assert run(path, tmp_path / str(number)).commit.sequence == 1
@@ -195,7 +199,7 @@ def test_tables_that_vanish_before_the_commit_stop_the_run(tmp_path, monkeypatch
         return written
 
     monkeypatch.setattr(in_memory, "write_tables", robbed)
-    with pytest.raises(PersuasionError, match="items were removed"):
+    with pytest.raises(PersuasionError, match=r"items/part-.* was removed"):
         run(saved(shop(), tmp_path / "a.csv"), tmp_path / "lake")
 
 

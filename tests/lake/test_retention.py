@@ -127,11 +127,13 @@ def test_a_slow_run_cannot_take_a_number_that_pruning_freed(cli, lake):
     first = Lake(lake).runs()[0]
     cli("prune", lake, "--keep", 1)
     with pytest.raises(PublishRefusedError):
-        Log(ArrowStorage(), str(lake)).append(first, first)
+        Log(ArrowStorage(), str(lake)).append(first, first.sequence)
 
 
-@pytest.mark.parametrize("moment", ["_doomed", "runs_with_files", "markers", "remove_folder"])
-def test_a_rollback_during_a_prune_leaves_a_whole_run(cli, lake, monkeypatch, moment):
+@pytest.mark.parametrize(
+    ("moment", "items"), [("markers", 12), ("_too_old", 12), ("folders_named_by", 13), ("remove_folder", 13)]
+)
+def test_a_rollback_during_a_prune_leaves_a_whole_run(cli, lake, monkeypatch, moment, items):
     step = getattr(retention, moment)
 
     def and_roll_back(*arguments):
@@ -143,7 +145,7 @@ def test_a_rollback_during_a_prune_leaves_a_whole_run(cli, lake, monkeypatch, mo
 
     monkeypatch.setattr(retention, moment, and_roll_back)
     assert cli("prune", lake, "--keep", 1).code == 0
-    assert len(Lake(lake).read("items")) == (12 if moment == "_doomed" else 13)
+    assert len(Lake(lake).read("items")) == items
 
 
 def test_a_prune_during_a_rollback_spares_its_run(cli, lake, monkeypatch):

@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from persuasion_core import Lake, PersuasionError
+from persuasion_core import Lake
 from persuasion_core.pipeline import job
 from tests.shop import assert_same_lakes, run, saved, shop
 
@@ -77,23 +77,3 @@ def test_rows_staged_under_a_lost_salt_are_not_reused(night, run_staged):
     (lake / "lake.json").unlink()
     saved(shop(seed=1).head(100), folder / "again.csv")
     assert run_staged(folder, lake).commit.counts.kept == kept
-
-
-def test_a_damaged_file_of_the_lake_is_named(night, run_staged, cli):
-    (path,) = night[1].glob("runs/*/items/part-*")
-    path.write_bytes(bytes(path.stat().st_size))
-    assert cli("export", night[1], "items").err.startswith("A file could not be read")
-    with pytest.raises(PersuasionError, match=f"Delete .*{path}"):
-        run_staged(*night, {"seed": 1})
-    path.unlink()
-    assert run_staged(*night, {"seed": 1}).commit.sequence == 2
-
-
-def test_damaged_staged_rows_are_named(night, run_staged):
-    path = max(night[1].glob("staged/*/part-*"), key=lambda path: path.stat().st_size)
-    content = path.read_bytes()
-    path.write_bytes(content[:5000] + bytes(100) + content[5100:])
-    with pytest.raises(PersuasionError, match=f"damaged.*Delete .*{path}"):
-        run_staged(*night, {"seed": 1})
-    path.unlink()
-    assert parsed(run_staged(*night, {"seed": 1})) == ["0.csv", "1.csv", "2.csv"]
