@@ -90,6 +90,13 @@ def is_local(uri: str) -> bool:
     return uri.startswith("/")
 
 
+def outside_lakes(files: list[FileInfo]) -> list[FileInfo]:
+    """The files that are no lake's. In `current`, an old run's files are known only by their twins."""
+    ours = {file.uri for file in files if re.search(LAKE_FILE, file.uri)}
+    ours |= {re.sub(rf"/runs/{RUN_ID}/", "/current/", uri) for uri in ours}
+    return [file for file in files if file.uri not in ours]
+
+
 def temporary_name(uri: str) -> str:
     """A hidden name beside `uri`, under which to write before publishing."""
     folder, _, name = uri.rpartition("/")

@@ -15,7 +15,7 @@ from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.sniff import QUOTINGS, Head
 from persuasion_core.ingest.source import Plan, Source
 from persuasion_core.ingest.table_folders import refuse_table_files
-from persuasion_core.storage import LAKE_FILE, FileInfo, Storage, at_once, is_local
+from persuasion_core.storage import FileInfo, Storage, at_once, is_local, outside_lakes
 
 TABLE_PREFIX = "table:"
 
@@ -98,7 +98,7 @@ def _expand(path: str, storage: Storage) -> Iterator[tuple[FileInfo, str]]:
     """Each file, with its path below the folder or glob that gave it."""
     with files.reading(path):
         root, found = storage.resolve(path), storage.list(path)
-    found = [file for file in found if not re.search(LAKE_FILE, file.uri)]
+    found = outside_lakes(found)
     if not found:
         raise InputError(f"{path}: no such file, or no files in it but a lake's. Check the path.")
     if not found[0].uri.startswith(root):
