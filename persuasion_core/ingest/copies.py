@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from persuasion_core.errors import InputError
+from persuasion_core.ingest.settings import NO_SETTING
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
 
@@ -50,5 +51,6 @@ def _is_copy(file: File, original: File) -> bool:
     its, others = (min(one.details.keys() - shared).replace("_", " ") for one in (tally, known))
     raise InputError(
         f"{source.name}: it has the same ratings as {first.name}, but only it has a {its} column, and only "
-        f"the other a {others} column. Leave one of them out, or export one file with both columns."
+        f"the other a {others} column. Leave one of them out, or export one file with both columns. "
+        + NO_SETTING
     )

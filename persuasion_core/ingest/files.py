@@ -1,19 +1,22 @@
-"""From a stored file to its text: decompression, and the head that recognition reads."""
+"""From a stored file to its text. A file's extension tells how it is packed, as it does for Spark."""
 
+import csv
 import io
 import lzma
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any
 
 import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
 
 from persuasion_core.errors import InputError
+from persuasion_core.ingest.settings import NO_SETTING, option
 from persuasion_core.storage import FileInfo, Storage
 
-HEAD_BYTES, _TAIL_BYTES = 2**16, 2**20
-
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ": "xz"}
+HEAD_BYTES = 2**16
+PACKINGS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "xz": "xz", "xlsx": "xlsx"}
 
 
 class StoredFile(io.RawIOBase):
@@ -43,59 +46,53 @@ class StoredFile(io.RawIOBase):
         return len(data)
 
 
-def compression_of(start: bytes) -> str | None:
-    """The codec that a file's first bytes announce."""
-    return next((codec for magic, codec in _COMPRESSIONS.items() if start.startswith(magic)), None)
+def stem(uri: str) -> str:
+    """A file's name without its extensions."""
+    return re.sub(
+        rf"(?i)(\.([ct]sv|txt|dat|(nd)?jsonl?|snappy|parquet|{'|'.join(PACKINGS)}))+$",
+        "",
+        uri.rpartition("/")[2],
+    )
 
 
-def decompressed(file: Any, compression: str | None) -> Any:
-    """The content of an open file."""
-    if compression == "xz":
+def unpacked(file: Any, name: str, packing: str | None, sheet: str | None) -> Any:
+    """The text in an open file. A workbook's sheet becomes CSV."""
+    if packing == "xz":
         return lzma.LZMAFile(file)
-    return pa.CompressedInputStream(file, compression) if compression else file
-
-
-def read_head(stream: BinaryIO, max_record_bytes: int) -> tuple[bytes, bool]:
-    """The start of a text, with a few whole lines however long they are, and whether that is all of it."""
-    head, wanted = b"", HEAD_BYTES
-    while True:
-        head += stream.read(wanted - len(head))
-        if len(head) < wanted:
-            return head, True
-        if max(head.count(b"\n"), head.count(b"\r")) >= 8 or wanted > max_record_bytes:
-            return head, False
-        wanted *= 4
-
-
-def read_tail(file: StoredFile, compression: str | None) -> bytes:
-    """The end of a text, from a multiple of four bytes, where a character of UTF-16 can start."""
-    if not compression:
-        file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES) // 4 * 4)
-    stream, last = decompressed(file, compression), [b""]
-    while piece := stream.read(_TAIL_BYTES):
-        last = [last[-1], piece]
-    return b"".join(last)
+    if packing != "xlsx":
+        return pa.CompressedInputStream(file, packing) if packing else file
+    book = CalamineWorkbook.from_filelike(file)
+    sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names}
+    filled = [title for title in sheets if sheets[title].height]
+    if sheet not in filled and len(filled) > 1:
+        options = " or ".join(option("sheet", title) for title in filled)
+        raise InputError(f"{name}: it has {len(filled)} sheets. Choose one with {options}")
+    text = io.StringIO()
+    for title in filled:
+        if title == sheet or len(filled) == 1:
+            csv.writer(text).writerows(sheets[title].to_python())
+    return io.BytesIO(text.getvalue().encode())
 
 
 @contextmanager
-def reading(name: str, container: str | None = None) -> Iterator[None]:
+def reading(name: str, packing: str | None = None) -> Iterator[None]:
     """Turn a library's complaint about a file into a message that names the file."""
     try:
         yield
     except FileNotFoundError:
         raise  # the file was listed, so the fault is with the disk and not the input
-    except (OSError, EOFError, lzma.LZMAError, pa.ArrowException) as error:
+    except (OSError, EOFError, lzma.LZMAError, pa.ArrowException, CalamineError) as error:
         cause = str(error).strip().partition("\n")[0]
-        if container and not isinstance(error, PermissionError):
-            raise InputError(
-                f"{name}: the {container} data is cut off or damaged ({cause}). Download or export it again."
-            ) from None
-        raise InputError(f"{name}: cannot be read ({cause}).") from None
+        problem = f"cannot be read ({cause})"
+        if packing and not isinstance(error, PermissionError):
+            problem = f"the {packing} data is cut off, damaged or misnamed ({cause}). Get the file again"
+        raise InputError(f"{name}: {problem}. {NO_SETTING}") from None
 
 
 def too_long(name: str, max_record_bytes: int) -> InputError:
     """The error for a record past the size limit."""
+    way_out = NO_SETTING if max_record_bytes >> 28 else "If it is sound, pass --set input.max_record_mb=256"
     return InputError(
-        f"{name}: a record is larger than {max_record_bytes >> 20} MB. Look for an unclosed quote or "
-        "missing line breaks. If the record is sound, raise --set input.max_record_mb."
+        f"{name}: a record is larger than {max_record_bytes >> 20} MB. Look for an unclosed quote or missing "
+        f"line breaks. A JSON document counts as one record, and JSON lines have no limit. {way_out}"
     )

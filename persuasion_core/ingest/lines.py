@@ -1,9 +1,13 @@
-"""Text with one object on each line (JSON, or Python literals), or one field on each line, into fields."""
+"""Text that is not a table into fields: JSON, Python literals, and blocks of lines."""
 
 import ast
 import json
 import re
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -12,41 +16,48 @@ import pyarrow.compute as pc
 import pyarrow.json as arrow_json
 from numpy.typing import NDArray
 
+from persuasion_core.ingest.fields import Fields
 from persuasion_core.ingest.formats import FORMATS
 from persuasion_core.ingest.rows import Records
 from persuasion_core.ingest.source import Column, Source
 from persuasion_core.ingest.strings import as_bytes
 
-_JSON_TYPES = {
-    "text": pa.string(),
-    "int": pa.int64(),
-    "float": pa.float64(),
-    "bool": pa.bool_(),
-    "list": pa.list_(pa.string()),
-    "lists": pa.list_(pa.list_(pa.string())),
-}
-# Arrow refuses a whole block for one odd line, so the block is retried in pieces of this many lines.
-_PIECE = 128
-_DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_constant=lambda name: None)
+_JSON_TYPES = {"int": pa.int64(), "float": pa.float64(), "bool": pa.bool_(), "list": pa.list_(pa.string())}
+_JSON_TYPES["lists"] = pa.list_(_JSON_TYPES["list"])
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 
 
 def split_json(source: Source, data: bytes, last: bool) -> Records:
-    """Arrow parses the lines. Python takes over around a line that is damaged or of other types."""
+    """Arrow refuses a whole block for one line that is damaged or of other types. Python then reads it."""
     bounds = _line_bounds(data)
-    columns = list(dict.fromkeys(source.layout.columns.values()))
-    refused: list[tuple[str, str]] = []
-    arrays = _with_arrow(data, bounds, columns)
-    if arrays is None:
-        pieces = []
-        for first in range(0, len(bounds) - 1, _PIECE):
-            piece = bounds[first : first + _PIECE + 1]
-            pieces.append(
-                _with_arrow(data, piece, columns)
-                or _with_python(data[piece[0] : piece[-1]], columns, refused)
-            )
-        arrays = [pa.concat_arrays([as_bytes(part) for part in parts]) for parts in zip(*pieces, strict=True)]
-    fields = {role: arrays[columns.index(column)] for role, column in source.layout.columns.items()}
-    return Records(fields, refused, len(data), int(np.diff(bounds).max()))
+    if fields := _with_arrow(data, bounds, source.layout.columns):
+        return Records(fields, [], len(data), int(np.diff(bounds).max()))
+    lines = (line.strip(" \t\r\0\x1a\ufeff") for line in data.decode(errors="surrogateescape").split("\n"))
+    return Records(
+        *_from_objects(source, map(_decoded, filter(None, lines))), len(data), int(np.diff(bounds).max())
+    )
+
+
+def split_document(source: Source, data: bytes, last: bool) -> Records:
+    """A JSON document is cut only when it is whole."""
+    if not last:
+        return Records({}, [])
+    array = reduce(getitem, source.dialect.array, _decoded(data.decode(errors="surrogateescape")))
+    return Records(*_from_objects(source, array), len(data))
+
+
+def split_sections(source: Source, data: bytes, last: bool) -> Records:
+    """The Netflix Prize's files: a line such as `7:` names the film that the lines below it rate."""
+    bounds = _line_bounds(data)
+    lines = as_bytes(_lines(data, bounds))
+    opens = pc.ends_with(lines, ":")
+    end = len(lines) if last else int(np.flatnonzero(opens).max(initial=0))
+    films = pc.fill_null_forward(pc.if_else(opens, pc.binary_slice(lines, 0, -1), None))
+    rated = pc.and_not(pc.not_equal(lines, b""), opens)[:end]
+    parts = pc.extract_regex(lines[:end].filter(rated), "^(?P<a>[^,]*),(?P<b>[^,]*),(?P<c>[^,]*)$")
+    values = [column.filter(parts.is_valid()) for column in (films[:end].filter(rated), *parts.flatten())]
+    fields = {role: values[column.position] for role, column in source.layout.columns.items()}
+    return Records(fields, [("wrong number of fields", "")] * parts.null_count, int(bounds[end]))
 
 
 def split_literals(source: Source, data: bytes, last: bool) -> Records:
@@ -107,25 +118,24 @@ def _lines(data: bytes, bounds: NDArray[np.int32]) -> pa.Array:
     )
 
 
-def _with_arrow(data: bytes, bounds: NDArray[np.int32], columns: list[Column]) -> list[pa.Array] | None:
+def _with_arrow(data: bytes, bounds: NDArray[np.int32], columns: dict[str, Column]) -> Fields | None:
     """None unless each line that is not empty is one object, with values of the expected types."""
     first_bytes = np.frombuffer(data, np.uint8)[bounds[:-1]]
     objects = np.count_nonzero(first_bytes == ord("{"))
     if not objects or objects + np.count_nonzero(np.diff(bounds)[first_bytes <= 13] <= 2) < len(first_bytes):
         return None
-    text = pa.py_buffer(data)[int(bounds[0]) : int(bounds[-1])]
-    reading = arrow_json.ReadOptions(use_threads=False, block_size=len(text) + 1)
-    schema = pa.schema(_nested({column.path: _JSON_TYPES[column.json_type] for column in columns}))
+    reading = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+    schema = pa.schema(_nested({c.path: _JSON_TYPES.get(c.json_type, pa.string()) for c in columns.values()}))
     parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
     try:
-        table = arrow_json.read_json(pa.BufferReader(text), reading, parsing)
+        table = arrow_json.read_json(pa.BufferReader(data), reading, parsing)
     except pa.ArrowException:
         return None
     if table.num_rows != objects:
         return None
     while any(pa.types.is_struct(kind) for kind in table.schema.types):
         table = table.flatten()
-    return [table[column.name].combine_chunks() for column in columns]
+    return {role: table[column.name].combine_chunks() for role, column in columns.items()}
 
 
 def _nested(types: dict[tuple[str, ...], pa.DataType]) -> dict[str, pa.DataType]:
@@ -135,31 +145,26 @@ def _nested(types: dict[tuple[str, ...], pa.DataType]) -> dict[str, pa.DataType]
     return fields
 
 
-def _with_python(data: bytes, columns: list[Column], refused: list[tuple[str, str]]) -> list[pa.Array]:
-    records = []
-    for line in data.decode(errors="surrogateescape").split("\n"):
-        if line := line.strip(" \t\r\0\x1a\ufeff"):
-            try:
-                record = _DECODER.decode(line)
-            except (ValueError, RecursionError):
-                record = None
-            if isinstance(record, dict):
-                records.append(record)
-            else:
-                refused.append(("not a JSON object", f"(line of {len(line)} characters)"))
-    return [pa.array([_text(record, column.path) for record in records], pa.binary()) for column in columns]
+def _decoded(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return _DECODER.decode(text)
+
+
+def _from_objects(source: Source, values: Iterable[Any]) -> tuple[Fields, list[tuple[str, str]]]:
+    objects = [value if isinstance(value, dict) else None for value in values]
+    fields = {
+        role: pa.array([_text(record, column.path) for record in objects if record is not None], pa.binary())
+        for role, column in source.layout.columns.items()
+    }
+    return fields, [("not a JSON object", "")] * objects.count(None)
 
 
 def _text(value: Any, path: tuple[str, ...]) -> bytes:
-    """A value in a JSON object, as `as_bytes` would give it."""
+    """A value in a JSON object, as a CSV file would hold it."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
-    while isinstance(value, list):
-        value = value[0] if value else None
     if value is None or isinstance(value, dict):
         return b""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
     return (str(value).lower() if isinstance(value, bool) else str(value)).encode(errors="surrogatepass")
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import files
 from persuasion_core.ingest.formats import FORMATS
+from persuasion_core.ingest.heads import open_parquet
 from persuasion_core.ingest.parse import BLOCK_BYTES, BLOCK_ROWS, parse_batches, parse_text
 from persuasion_core.ingest.rows import Parsed
 from persuasion_core.ingest.source import Source
@@ -30,7 +30,7 @@ def read_local(source: Source, start: int, stop: int, salt: bytes) -> Iterator[P
 def _row_groups(source: Source, path: str, start: int, stop: int) -> Iterator[pa.RecordBatch]:
     with files.reading(source.name, "Parquet"):
         _check_size(source, path)
-        with pq.ParquetFile(path, coerce_int96_timestamp_unit="us", pre_buffer=False) as file:
+        with open_parquet(path) as file:
             for group in range(file.num_row_groups):
                 first = file.metadata.row_group(group).column(0)
                 if start <= (first.dictionary_page_offset or first.data_page_offset) < stop:
@@ -41,7 +41,7 @@ def _text(source: Source, path: str, start: int, stop: int) -> Iterator[bytes]:
     with files.reading(source.name, source.dialect.compression), open(path, "rb") as file:
         _check_size(source, path)
         if source.dialect.compression:
-            stream = files.decompressed(file, source.dialect.compression)
+            stream = files.unpacked(file, source.name, source.dialect.compression, source.dialect.sheet)
             yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
             return
         start, stop = _next_record(source, file, start), _next_record(source, file, stop)

@@ -4,33 +4,44 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from persuasion_core.ingest import rows
 from persuasion_core.ingest.formats import FORMATS
 from persuasion_core.ingest.scales import Grading
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
+from persuasion_core.ingest.time_forms import TimeForm
 
 # The share of sampled reviews under several items from which the summary mentions it.
 _SHARED = 0.01
+_COPY = "the same ratings as another input, counted once."
 
 
 def notes(
-    sources: Sequence[Source], tallies: Sequence[Tally], used: Sequence[bool], grading: Grading
+    sources: Sequence[Source],
+    tallies: Sequence[Tally],
+    used: Sequence[bool],
+    grading: Grading,
+    forms: Sequence[TimeForm],
 ) -> tuple[str, ...]:
     """One sentence for each finding, naming the files that show it."""
     files = defaultdict(list)
-    for source, tally, original in zip(sources, tallies, used, strict=True):
-        for finding in (
-            _findings(source, tally) if original else ["the same ratings as another input, counted once."]
-        ):
+    for source, tally, original, form in zip(sources, tallies, used, forms, strict=True):
+        for finding in _findings(source, tally, form) if original else [_COPY]:
             files[finding].append(source.name)
     found = [f"{_named(names)}: {finding}" for finding, names in files.items()]
     found += dict.fromkeys(note for source in sources if (note := FORMATS[source.layout.declaration].note))
-    if grading.grouped:
-        found.append(f"Each rating was moved to the nearest of {grading.scale.levels} levels.")
+    if grading.grouped or grading.halves:
+        found.append(
+            f"The models see the ratings in {grading.scale.levels} levels. Plain means are as given."
+        )
+    if any(source.layout.excluded for source in sources) and not any(
+        t.rejected[rows.EXCLUDED] for t in tallies
+    ):
+        found.append("input.exclude matched no rating. Check that it lists the ids that the inputs use.")
     return tuple(found)
 
 
-def _findings(source: Source, tally: Tally) -> list[str]:
+def _findings(source: Source, tally: Tally, form: TimeForm) -> list[str]:
     found = []
     core = re.search(r"_(5|10)\.(json|csv)[^/]*$|[/_.-](5|10)[-_]?core", source.uri)
     if core and source.role == "ratings" and source.format.startswith("amazon"):
@@ -44,17 +55,16 @@ def _findings(source: Source, tally: Tally) -> list[str]:
             "the same reviews appear under several items, because Amazon shares one pool of reviews among a "
             "product's variants. Such items are not independent, so a category's errors are understated."
         )
-    if tally.signs["garbled labels"]:
-        found.append(
-            f"some categories or titles are not {source.dialect.encoding}, and show \ufffd for those bytes. "
-            "Name the encoding, as in --set input.encoding=cp1252."
-        )
-    if source.layout.small_times == "days":
-        found.append("the times were read as a spreadsheet's day numbers.")
-    elif tally.signs["early times"]:
-        found.append(
-            "some times fall before 1973. Small numbers are read as seconds, which keeps their order."
-        )
+    if tally.signs["garbled"]:
+        found.append(f"some names are not {source.dialect.encoding}. Try --set input.encoding=cp1252")
+    if tally.flagged(rows.CODED & form.other):
+        found.append("numbers such as 2019, 20190130 or a spreadsheet's 43495 were read as dates.")
+    elif tally.flagged(rows.UNLIKELY & ~form.refused):
+        found.append("some times fall before 1973 or in the future. Small numbers are read as seconds.")
+    if 4 * tally.rejected[rows.UNRATED] > tally.records > 20:
+        found.append("many reviews have no rating. If two columns share them, pass --set input.rating=A,B")
+    if tally.examples.get("rating off the scale") == "0":
+        found.append("ratings of 0 were rejected. If 0 is the lowest rating, pass --set scale.low=0")
     if source.role == "metadata" and tally.rejected:
         reason = tally.rejected.most_common(1)[0][0]
         found.append(f"{tally.rejected.total():,} metadata records were left out, mostly for: {reason}.")

@@ -12,6 +12,7 @@ from persuasion_core.ingest import delimited, lines
 from persuasion_core.ingest.check import check
 from persuasion_core.ingest.files import too_long
 from persuasion_core.ingest.rows import REJECTS, ROWS, Parsed, Records
+from persuasion_core.ingest.settings import NO_SETTING
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.ingest.times import period_starts
@@ -20,19 +21,20 @@ from persuasion_core.ingest.times import period_starts
 BLOCK_BYTES, BLOCK_ROWS = 2**22, 2**17
 BATCH_BYTES, BATCH_ROWS = 2**26, 2**20 - BLOCK_ROWS
 
+Chunks = Iterable[bytes | pa.Buffer]
 _SPLITTERS = {
     "delimited": delimited.split,
     "json": lines.split_json,
+    "document": lines.split_document,
+    "sections": lines.split_sections,
     "literals": lines.split_literals,
     "blocks": lines.split_blocks,
 }
 
 
-def parse_text(
-    source: Source, chunks: Iterable[bytes | pa.Buffer], at_start: bool, salt: bytes
-) -> Iterator[Parsed]:
+def parse_text(source: Source, chunks: Chunks, at_start: bool, salt: bytes) -> Iterator[Parsed]:
     """Parse decompressed text that begins at a record, or with `at_start` at the top of the file."""
-    return _batched(_parse_blocks(source, _blocks(_utf8(source, chunks)), at_start, salt))
+    return _batched(parse_blocks(source, chunks, at_start, salt))
 
 
 def parse_batches(source: Source, batches: Iterable[pa.RecordBatch], salt: bytes) -> Iterator[Parsed]:
@@ -55,17 +57,16 @@ def _parse_columns(source: Source, batch: pa.RecordBatch, salt: bytes) -> Parsed
         types = ", ".join(f"{role}: {values.type}" for role, values in fields.items())
         raise InputError(
             f"{source.name}: a column has a type that cannot be read ({types}). "
-            "Convert it to text, a number or a timestamp."
+            f"Convert it to text, a number or a timestamp. {NO_SETTING}"
         ) from None
 
 
-def _parse_blocks(
-    source: Source, blocks: Iterator[tuple[list[memoryview], bool]], at_start: bool, salt: bytes
-) -> Iterator[tuple[Parsed, int]]:
+def parse_blocks(source: Source, chunks: Chunks, at_start: bool, salt: bytes) -> Iterator[tuple[Parsed, int]]:
+    """Each block of the text, with the number of bytes that it took."""
     split, limit = _SPLITTERS[source.dialect.syntax], source.layout.max_record_bytes
     header = source.dialect.header_lines if at_start else 0
     rest, line = b"", 1 + header
-    for pieces, last in blocks:
+    for pieces, last in _blocks(_utf8(source, chunks)):
         data = b"".join([rest, *pieces, b"\n" * last])
         if at_start and (last or data.count(b"\n") > header):
             data, at_start = data.removeprefix(codecs.BOM_UTF8).split(b"\n", header)[-1], False
@@ -90,33 +91,26 @@ def _parse_blocks(
 def _unclosed(source: Source, line: int) -> InputError:
     return InputError(
         f"{source.name}: unclosed quote in the record at line {line:,}, which would swallow the rows after "
-        "it. Mend that record. If quotes in this file are plain text, pass --set input.quoting=none; "
-        'if they are escaped as \\", pass --set input.quoting=backslash.'
+        'it. Mend that record. If quotes in this file are escaped as \\", pass --set input.quoting=backslash '
+        "or, if they are plain text, --set input.quoting=none"
     )
 
 
-def _utf8(source: Source, chunks: Iterable[bytes | pa.Buffer]) -> Iterable[bytes | pa.Buffer]:
+def _utf8(source: Source, chunks: Chunks) -> Iterator[bytes | pa.Buffer]:
     """Bytes that the encoding lacks stay invalid, and so matter only in the fields that are used."""
-    dialect = source.dialect
-    if dialect.encoding != "utf-8":
-        chunks = _transcoded(source, chunks)
-    if dialect.carriage_returns:
-        chunks = (bytes(chunk).replace(b"\r", b"\n") for chunk in chunks)
-    return chunks
-
-
-def _transcoded(source: Source, chunks: Iterable[bytes | pa.Buffer]) -> Iterator[bytes]:
     encoding = source.dialect.encoding
+    if encoding != "utf-8":
+        texts = codecs.iterdecode(map(bytes, chunks), encoding, "surrogateescape")
+        chunks = (text.encode(errors="surrogatepass") for text in texts)
     try:
-        for text in codecs.iterdecode(map(bytes, chunks), encoding, "surrogateescape"):
-            yield text.encode(errors="surrogatepass")
+        for chunk in chunks:
+            yield bytes(chunk).replace(b"\r", b"\n") if source.dialect.carriage_returns else chunk
     except UnicodeError:
-        raise InputError(
-            f"{source.name}: it is cut off, or not in {encoding}. Check input.encoding."
-        ) from None
+        way_out = "Name its encoding with --set input.encoding=NAME"
+        raise InputError(f"{source.name}: it is cut off, or not in {encoding}. {way_out}") from None
 
 
-def _blocks(chunks: Iterable[bytes | pa.Buffer]) -> Iterator[tuple[list[memoryview], bool]]:
+def _blocks(chunks: Chunks) -> Iterator[tuple[list[memoryview], bool]]:
     """Regroup chunks of any size into blocks, and say which block is the last."""
     pieces: list[memoryview] = []
     size = 0

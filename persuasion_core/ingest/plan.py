@@ -2,22 +2,30 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from typing import NamedTuple
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import columns, files
-from persuasion_core.ingest.file_set import FileSet
+from persuasion_core.ingest.exclusions import read_exclusions
 from persuasion_core.ingest.formats import NAMES, OWN_EXPORT, SIDE_FILES
+from persuasion_core.ingest.heads import head_of
 from persuasion_core.ingest.recognise import recognise
-from persuasion_core.ingest.settings import InputSettings
-from persuasion_core.ingest.sniff import QUOTINGS, Head
-from persuasion_core.ingest.source import Plan, Source
+from persuasion_core.ingest.settings import CHECKS, FROM_FILE, NO_SETTING, InputSettings, option
+from persuasion_core.ingest.sniff import QUOTINGS
+from persuasion_core.ingest.source import Head, Plan, Source
 from persuasion_core.ingest.table_folders import refuse_table_files
-from persuasion_core.storage import FileInfo, Storage, at_once, is_local, outside_lakes
+from persuasion_core.storage import ArrowStorage, FileInfo, Storage, at_once, is_local, outside_lakes
 
 TABLE_PREFIX = "table:"
+
+
+class _Listed(NamedTuple):
+    file: FileInfo
+    below: str  # its path below the folder or glob that gave it
+    is_metadata: bool
 
 
 def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage) -> Plan:
@@ -26,54 +34,59 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
     Inputs of the form `table:NAME` are left to `table_source`. They spare the files from holding ratings.
     """
     _check(settings)
-    paths = [path for path in inputs if not path.startswith(TABLE_PREFIX)]
-    given = [(settings.metadata, True)] if settings.metadata else []
-    given += [(path, False) for path in paths]
-    listed: dict[str, tuple[FileInfo, str, bool]] = {}
-    skipped = []
-    for path, is_metadata in given:
+    excluded, paths = (
+        read_exclusions(settings, storage),
+        [p for p in inputs if not p.startswith(TABLE_PREFIX)],
+    )
+    listed: dict[str, _Listed] = {}
+    for path in [*filter(None, [settings.metadata]), *paths]:
         for file, below in _expand(path, storage):
-            identity = os.path.realpath(file.uri) if is_local(file.uri) else file.uri
-            if identity not in listed or not below:
-                listed[identity] = (file, below, is_metadata or (identity in listed and listed[identity][2]))
-    names = _short_names([file.uri for file, _, _ in listed.values()])
-    file_set = FileSet({file.uri: file for file, _, _ in listed.values()}, settings, storage)
+            earlier = listed.get(identity := _identity(file.uri))
+            if not earlier or not below:
+                listed[identity] = _Listed(
+                    file, below, earlier.is_metadata if earlier else path == settings.metadata
+                )
+    listed.pop(_identity(storage.resolve(settings.exclude)) if settings.exclude else "", None)
+    entries = {entry.file.uri: entry for entry in sorted(listed.values())}
+    names = _short_names(list(entries))
 
-    def recognised(entry: tuple[FileInfo, str, bool]) -> tuple[Source | None, str | None]:
+    def recognised(uri: str, settings: InputSettings = settings) -> Source | str:
         """The file as a source, or else why it is skipped."""
-        file, below, is_metadata = entry
-        reason = _side_file(below or file.uri.rpartition("/")[2])
-        # A file given by its own name is tried, yet a shell's `*` also names READMEs.
+        file, below, is_metadata = entries[uri]
+        if (reason := _side_file(uri, below)) and below:
+            return reason
         try:
-            return None if reason and below else file_set.source(
-                file.uri, names[file.uri], is_metadata
-            ), reason
+            head = head_of(file, names[uri], settings, storage)
+            source = head and recognise(file, names[uri], head, settings, excluded, is_metadata)
         except InputError:
-            if not reason or len(listed) == 1:
+            if not reason or len(entries) == 1:  # a file given by name is tried, yet `*` also names READMEs
                 raise
-            return None, reason
-
-    entries, sources = sorted(listed.values()), []
-    for (file, below, is_metadata), (source, reason) in zip(
-        entries, at_once(recognised, entries), strict=True
-    ):
-        name = names[file.uri]
+            return reason
         if source and below and not is_metadata and source.format == OWN_EXPORT:
-            skipped.append((name, "an export of persuasion's own results"))
-        elif source:
-            sources.append(source)
-        else:
-            skipped.append((name, reason or "empty"))
-    sources = file_set.with_matching_items(file_set.without_row_numbers(sources))
+            return "an export of persuasion's own results"
+        return source or reason or "empty"
+
+    found = dict(zip(entries, at_once(recognised, entries), strict=True))
+    rated = {
+        n for s in found.values() if isinstance(s, Source) and s.role == "ratings" for n in s.names("item")
+    }
+    for uri, source in found.items():
+        if isinstance(source, Source) and source.item_columns:
+            found[uri] = recognised(uri, replace(settings, metadata_item=_item_column(source, rated)))
+    sources = [source for source in found.values() if isinstance(source, Source)]
+    skipped = [(names[uri], reason) for uri, reason in found.items() if isinstance(reason, str)]
     if inputs and len(paths) == len(inputs):
         _check_found(sources, skipped, settings)
     return Plan(tuple(sources), tuple(skipped))
 
 
-def table_source(name: str, names: Sequence[str], settings: InputSettings) -> Source:
-    """Recognise a table or frame from its columns."""
+def table_source(
+    name: str, names: Sequence[str], settings: InputSettings, storage: Storage | None = None
+) -> Source:
+    """Recognise a table or frame from its columns. `storage` holds the file of `input.exclude`."""
     _check(settings)
-    source = recognise(FileInfo(TABLE_PREFIX + name, 0, 0), name, "table", Head(list(names)), settings)
+    excluded = read_exclusions(settings, storage or ArrowStorage())
+    source = recognise(FileInfo(TABLE_PREFIX + name, 0, 0), name, Head(list(names)), settings, excluded)
     if source.role == "ratings":
         # The columns of categories and titles may be those of the metadata.
         _check_columns(
@@ -83,15 +96,36 @@ def table_source(name: str, names: Sequence[str], settings: InputSettings) -> So
 
 
 def _check(settings: InputSettings) -> None:
-    for key, allowed in (("format", NAMES), ("quoting", tuple(QUOTINGS))):
-        if (value := getattr(settings, key)) and value not in allowed:
-            raise InputError(f"Unknown {key} {value!r}. Choose one of: {', '.join(allowed)}.")
+    choices = [("format", settings.format, NAMES), ("quoting", settings.quoting, tuple(QUOTINGS))]
+    for key, value, allowed in [
+        *choices,
+        *(("accept", v.strip(), CHECKS) for v in settings.accept.split(",")),
+    ]:
+        if value and value not in allowed:
+            raise InputError(f"Unknown input.{key} {value!r}. Choose one of: {', '.join(allowed)}.")
+    if settings.only and not re.fullmatch(r"[^=]+=.+", settings.only):
+        raise InputError(f"input.only takes COLUMN=VALUE, such as verified=true, not {settings.only!r}.")
+    if settings.time_format and not re.fullmatch(r"([^%]|%([aAbBdfHIjmMpSyYzZ%]))*", settings.time_format):
+        raise InputError(f"Unknown code in input.time_format {settings.time_format!r}. Write as in %d.%m.%Y.")
     try:
         "".encode(settings.encoding or "utf-8")
     except (LookupError, UnicodeError):
         raise InputError(
-            f"Unknown encoding {settings.encoding!r} in input.encoding. Use a name such as utf-8 or cp1252."
+            f"Unknown input.encoding {settings.encoding!r}. Use a name such as cp1252."
         ) from None
+
+
+def _identity(uri: str) -> str:
+    return os.path.realpath(uri) if is_local(uri) else uri
+
+
+def _item_column(metadata: Source, rated: Collection[str]) -> str:
+    """Of several columns of ids, the one that is named as in the ratings."""
+    alike = [name for name in metadata.item_columns if columns.positions(list(rated), name)]
+    if len(alike) != 1:
+        options = " or ".join(option("metadata_item", name) for name in metadata.item_columns)
+        raise InputError(f"{metadata.name}: several columns could hold the ratings' item ids. Pass {options}")
+    return alike[0]
 
 
 def _expand(path: str, storage: Storage) -> Iterator[tuple[FileInfo, str]]:
@@ -115,23 +149,22 @@ def _short_names(uris: list[str]) -> dict[str, str]:
     return {uri: uri.split("/", shared)[-1] for uri in uris}
 
 
-def _side_file(path: str) -> str | None:
-    *folders, name = path.lower().split("/")
-    if any(folder.startswith(("_", ".")) and "=" not in folder for folder in folders):
+def _side_file(uri: str, below: str) -> str | None:
+    if any(folder.startswith(("_", ".")) and "=" not in folder for folder in below.split("/")[:-1]):
         return "in a hidden folder"
-    name = re.sub(r"\.(gz|bz2|zst|xz)$", "", name)
-    return next((reason for reason, pattern in SIDE_FILES.items() if re.fullmatch(pattern, name)), None)
+    path = re.sub(r"\.(gz|bz2|zst|xz)$", "", uri.lower())
+    return next((why for why, name in SIDE_FILES.items() if re.search(rf"/({name})$", path)), None)
 
 
 def _check_found(sources: list[Source], skipped: list[tuple[str, str]], settings: InputSettings) -> None:
     if not sources:
-        name, reason = skipped[0]
+        name, reason = skipped[0] if skipped else (str(settings.exclude), "the file of input.exclude")
         others = ", and the other files are left out too" if len(skipped) > 1 else ""
-        raise InputError(f"There are no ratings to read: {name} is {reason}{others}.")
+        raise InputError(f"There are no ratings to read: {name} is {reason}{others}. {NO_SETTING}")
     if all(source.role == "metadata" for source in sources):
         raise InputError(
             f"{sources[0].name}: it has no rating or time column, so it only describes items. Add the file "
-            "of ratings, or name the columns with --set input.rating=COLUMN --set input.time=COLUMN."
+            "of ratings, or name the columns with --set input.rating=COLUMN --set input.time=COLUMN"
         )
     _check_columns(sources, settings)
 
@@ -139,15 +172,19 @@ def _check_found(sources: list[Source], skipped: list[tuple[str, str]], settings
 def _check_columns(sources: list[Source], settings: InputSettings) -> None:
     """A named column may be absent from some inputs. Absent from all, it is a slip."""
     for role in columns.SETTABLE:
-        asked = getattr(settings, role)
-        if not asked or (asked == "none" and role not in columns.REQUIRED):
-            continue
-        used = [source.layout.columns[role].name for source in sources if role in source.layout.columns]
-        folders = [
-            unit.partition("=")[0] for s in sources if role in s.layout.constants for unit in s.uri.split("/")
+        used = [name for source in sources for name in source.names(role)]
+        used += [
+            part.partition("=")[0] for s in sources if role in s.layout.constants for part in s.uri.split("/")
         ]
-        if columns.position([*used, *folders], asked) is None:
+        asked = getattr(settings, role)
+        if asked not in (None, "", "none", FROM_FILE) and len(columns.positions(used, asked)) <= asked.count(
+            ","
+        ) * (asked not in used):
             raise InputError(
-                f"{sources[0].name}: no column {asked!r} (input.{role}) here or in any other input. "
-                f"Without it, the file reads as {sources[0].description}."
+                f"{sources[0].name}: no column {asked!r} (input.{role}) here or in any other input. Without "
+                f"it, the file reads as {sources[0].description}. Correct {option(role, 'COLUMN')}"
+            )
+        if any(role in s.layout.excluded for s in sources) and not used:
+            raise InputError(
+                f"input.exclude lists a {role}, which no input has. Pass {option(role, 'COLUMN')}"
             )

@@ -26,14 +26,12 @@ _NUMBER = re.compile(
 )
 
 
-def read_ratings(
-    values: pa.Array, unrated: tuple[float, ...]
-) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-    """The distinct ratings, and which of them each row has."""
+def read_ratings(values: pa.Array, unrated: tuple[float, ...]) -> NDArray[np.float32]:
+    """Each row's rating, or `NO_RATING`, or `NOT_A_RATING`."""
     encoded = plain(values).dictionary_encode(null_encoding="encode")
     distinct = np.array([_rating(text) for text in as_bytes(encoded.dictionary).to_pylist()], np.float32)
     distinct[np.isin(distinct, unrated)] = NO_RATING
-    return distinct, encoded.indices.to_numpy()
+    return distinct.take(encoded.indices.to_numpy())
 
 
 @lru_cache(maxsize=4096)

@@ -13,10 +13,12 @@ from persuasion_core.ingest.ordering import mix
 
 
 class Repeats(NamedTuple):
-    """The rows to drop, and those that differ in rating from one that is no more recent."""
+    """The rows to drop, and those of them that differ from the row that stays."""
 
-    rows: NDArray[np.int64]
-    disputed: NDArray[np.int64]
+    repeats: NDArray[np.int64]
+    disputed: NDArray[np.int64]  # in rating alone
+    strangers: NDArray[np.int64]  # in reviewer and time
+    redated: NDArray[np.int64]  # in time, with no record of an edit
 
 
 def name_ranks(names: Sequence[str]) -> NDArray[np.int32]:
@@ -29,6 +31,7 @@ def find_repeats(
     item_hash: NDArray[np.uint64],
     key: NDArray[np.uint64],
     has_review_id: NDArray[np.bool_],
+    reviewer: NDArray[np.uint64],
     time: NDArray[np.int64],
     level: NDArray[np.integer],
     version: NDArray[np.int64],
@@ -43,7 +46,7 @@ def find_repeats(
     """
     rows = np.flatnonzero(key)
     if len(rows) < 2:
-        return Repeats(rows[:0], rows[:0])
+        return Repeats(*[rows[:0]] * 4)
     identity = item_hash
     for detail in (time.view(np.uint64), level.astype(np.uint64) + np.uint64(1)):
         identity = mix(identity + detail * ~has_review_id)
@@ -53,7 +56,7 @@ def find_repeats(
     suspect = pc.is_in(pa.array(identity), pa.array(shared)).to_numpy(zero_copy_only=False)
     rows, identity = rows[suspect], identity[suspect]
     _, group, sizes = np.unique(identity, return_inverse=True, return_counts=True)
-    version, time, level = version[rows], time[rows], level[rows]
+    version, time, level, reviewer = version[rows], time[rows], level[rows], reviewer[rows]
 
     def winners(*preference: NDArray[np.generic]) -> NDArray[np.int64]:
         return np.lexsort([*reversed(preference), time, version, group])[np.cumsum(sizes) - 1]
@@ -63,4 +66,9 @@ def find_repeats(
     best = winners(file_rank[rows], chance)[group]
     agrees = level == level[best]
     disputed = ~agrees & (version == version[best]) & (time == time[best])
-    return Repeats(np.delete(rows, winners(agrees, *(each[rows] for each in details))), rows[disputed])
+    strangers = (
+        (reviewer != reviewer[best]) & (np.minimum(reviewer, reviewer[best]) > 0) & (time != time[best])
+    )
+    redated = ~strangers & (time != time[best]) & (version == time) & (version == time)[best]
+    repeats = np.delete(rows, winners(agrees, *(each[rows] for each in details)))
+    return Repeats(repeats, rows[disputed], rows[strangers], rows[redated])

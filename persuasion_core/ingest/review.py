@@ -1,4 +1,4 @@
-"""What only whole files can show: the scale, each file's date order, copies, and too much damage."""
+"""What only whole files can show: the scale, each file's form of times, copies, and too much damage."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,27 +10,21 @@ from numpy.typing import NDArray
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import rows
 from persuasion_core.ingest.copies import originals
-from persuasion_core.ingest.date_forms import date_orders, has_hour_stamps
-from persuasion_core.ingest.dates import read_day_first
 from persuasion_core.ingest.notes import notes
 from persuasion_core.ingest.scales import Grading, decide_scale
-from persuasion_core.ingest.settings import InputSettings, ScaleSettings
+from persuasion_core.ingest.settings import NO_SETTING, InputSettings, ScaleSettings
 from persuasion_core.ingest.source import Source
-from persuasion_core.ingest.tally import DAY_FIRST, MONTH_FIRST, Tally
-from persuasion_core.ingest.times import read_hour_stamps
+from persuasion_core.ingest.tally import Tally
+from persuasion_core.ingest.time_forms import TimeForm, time_forms
 from persuasion_core.scale import Scale
 
 # A file with this many records stops the run if most are malformed, however large the other files are.
 SIZEABLE = 20
-
 _ADVICE = {
-    "rating off the scale": "If the scale is another, state it with --set scale.low=... --set scale.high=...",
+    "rating off the scale": "If the scale is another, state it with --set scale.low=N --set scale.high=N.",
     "rating not a number": "If the ratings are in another column, pass --set input.rating=COLUMN.",
-    "time not understood": "Write times in ISO form, or name another column with --set input.time=COLUMN.",
-    "item id in another encoding": "Name the encoding, as in --set input.encoding=cp1252.",
-    "date in the other order": "Write all of the file's dates in one order.",
+    "time not understood": "Say how times are written, as in --set input.time_format='%d.%m.%Y %H:%M'.",
 }
-
 LateReject = tuple[int, str, str, int]  # source index, reason, value, count
 
 
@@ -38,15 +32,18 @@ LateReject = tuple[int, str, str, int]  # source index, reason, value, count
 class Reading:
     """The decisions that turn staged rows into ratings, and the counts that follow from them."""
 
+    name: str  # of the ratings, for messages
+    settings: InputSettings
     grading: Grading
-    day_first: tuple[bool, ...]
-    hour_stamps: tuple[bool, ...]  # the times are numbers such as 2024013123
+    forms: tuple[TimeForm, ...]
     used: tuple[bool, ...]  # False for a copy of another file
     records: int
     rejected: Counter[str]
     copied: int
     notes: tuple[str, ...]
     late: tuple[LateReject, ...]
+    first_ids: int  # rows with the review id 1
+    varies: bool  # there is more than one rating
 
     @property
     def scale(self) -> Scale:
@@ -55,122 +52,116 @@ class Reading:
 
 
 def review(
-    sources: Sequence[Source],
-    tallies: Sequence[Tally],
-    input_settings: InputSettings,
-    scale_settings: ScaleSettings,
+    sources: Sequence[Source], tallies: Sequence[Tally], settings: InputSettings, scale: ScaleSettings
 ) -> Reading:
     """Decide how the parsed rows are to be read, or raise `InputError` if they cannot be trusted."""
     ratings = [at for at, source in enumerate(sources) if source.role == "ratings"]
-    rejected = [Counter(tally.rejected) for tally in tallies]
-    examples = [dict(tally.examples) for tally in tallies]
-    _check_damage(sources, tallies, rejected, examples, input_settings)
+    _check_damage(sources, tallies, settings)
     used = originals(sources, tallies)
     voters = [at for at in ratings if used[at] and tallies[at].rows]
-    grading = decide_scale([sources[at] for at in voters], [tallies[at] for at in voters], scale_settings)
-    day_first = date_orders(sources, tallies, input_settings)
+    name = sources[voters[0]].name + (" and the other files" if len(voters) > 1 else "")
+    grading = decide_scale(
+        name, [sources[at] for at in voters], [tallies[at] for at in voters], scale, settings.accept
+    )
+    forms = time_forms(sources, tallies, settings.day_first)
     # Once the user has put the lowest rating above 0, a 0 means that none was given.
-    zero = rows.UNRATED if (scale_settings.low or 0) > 0 else None
-    late = [r for at in ratings for r in _late(at, sources[at], tallies[at], grading, day_first[at], zero)]
+    zero = rows.UNRATED if (scale.low or 0) > 0 else "rating off the scale"
+    late = [(at, *r) for at in ratings for r in _late(sources[at], tallies[at], grading, forms[at], zero)]
+    tallies = list(tallies)
     for at, reason, value, count in late:
-        rejected[at][reason] += count
-        examples[at].setdefault(reason, value)
-    _check_damage(sources, tallies, rejected, examples, input_settings)
+        tallies[at] += Tally(rejected=Counter({reason: count}), examples={reason: value})
+    _check_damage(sources, tallies, settings)
     return Reading(
+        name=name,
+        settings=settings,
         grading=grading,
-        day_first=day_first,
-        hour_stamps=tuple(map(has_hour_stamps, sources, tallies)),
+        forms=tuple(forms),
         used=used,
         records=sum(tallies[at].records for at in ratings),
-        rejected=sum((rejected[at] for at in ratings), Counter()),
-        copied=sum(tallies[at].records - rejected[at].total() for at in ratings if not used[at]),
-        notes=notes(sources, tallies, used, grading),
+        rejected=sum((tallies[at].rejected for at in ratings), Counter()),
+        copied=sum(tallies[at].rows for at in ratings if not used[at]),
+        notes=notes(sources, tallies, used, grading, forms),
         late=tuple(late),
+        first_ids=sum(tallies[at].signs["first_id"] for at in voters),
+        varies=len({value for at in voters for value, _ in tallies[at].values}) > 1,
     )
 
 
 def settle(
     reading: Reading,
-    source_index: NDArray[np.integer],
+    source: NDArray[np.integer],
     value: NDArray[np.float32],
     time: NDArray[np.int64],
+    other_time: NDArray[np.int64],
     flags: NDArray[np.uint8],
 ) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
     """Each row's level from 0, or -1 if it is refused, and its time as its file means it."""
     level = reading.grading.levels(value)
-    if np.bitwise_or.reduce(flags) & (rows.SWAPPABLE | rows.DAY_FIRST_ONLY | rows.MONTH_FIRST_ONLY):
-        day_first = np.array(reading.day_first)[source_index]
-        wrong = np.where(day_first, np.uint8(rows.MONTH_FIRST_ONLY), np.uint8(rows.DAY_FIRST_ONLY))
-        level[flags & wrong > 0] = -1
-        time = read_day_first(time, flags, day_first)
-    if any(reading.hour_stamps):
-        time = np.where(np.array(reading.hour_stamps)[source_index], read_hour_stamps(time), time)
+    if np.bitwise_or.reduce(flags) & rows.TIME_FLAGS:
+        other, refused = np.array(reading.forms, np.uint8).T[:, source] & flags > 0
+        level[refused], time = -1, np.where(other, other_time, time)
     return level, time
 
 
 def _late(
-    at: int, source: Source, tally: Tally, grading: Grading, day_first: bool, zero: str | None
-) -> list[LateReject]:
+    source: Source, tally: Tally, grading: Grading, form: TimeForm, zero: str
+) -> list[tuple[str, str, int]]:
+    """The reason, value and count of the rows that the scale or the form of times refuses."""
     keys = sorted(tally.values)
-    levels = grading.levels(np.array([value for value, _ in keys], np.float32))
-    wrong_order = MONTH_FIRST if day_first else DAY_FIRST
-    if tally.values.total() < tally.rows:
-        ends = grading.levels(np.array([keys[-1][0], tally.highest], np.float32))
-        if not grading.grouped or ends.min() < 0 or (tally.signs["day first"] and tally.signs["month first"]):
-            raise InputError(
-                f"{source.name}: it has over 1,000 distinct ratings, up to {tally.highest:g}. So many are "
-                "read only with scale.levels set, all within scale.low and scale.high, and one date order."
-            )
+    *levels, highest = grading.levels(np.array([*(value for value, _ in keys), tally.highest], np.float32))
+    if tally.values.total() < tally.rows and not (grading.grouped and min(levels[-1], highest) >= 0):
+        raise InputError(
+            f"{source.name}: it has over 1,000 distinct ratings, up to {tally.highest:g}. So many are read "
+            f"only if all are on the scale: --set scale.levels=5 --set scale.high={tally.highest:g}"
+        )
     found: Counter[tuple[str, str]] = Counter()
-    for (value, order), level in zip(keys, levels, strict=True):
+    graded = Counter(tally.forms)
+    for (value, flags), level in zip(keys, levels, strict=True):
         if level < 0:
             shown = {rows.THUMBS_UP: "thumbs up", rows.THUMBS_DOWN: "thumbs down"}.get(value, f"{value:g}")
-            found[zero if zero and value == 0 else "rating off the scale", shown] += tally.values[
-                value, order
-            ]
-        elif order == wrong_order:
-            found["date in the other order", "month first" if day_first else "day first"] += tally.values[
-                value, order
-            ]
-    return [(at, reason, shown, count) for (reason, shown), count in found.most_common()]
+            found["rating off the scale" if value else zero, shown] += tally.values[value, flags]
+            graded[flags] -= tally.values[value, flags]
+    for flags, count in graded.items():
+        if flags & form.refused & rows.UNLIKELY:
+            found["placeholder time", ""] += count
+        elif flags & form.refused:
+            found[
+                "date in the other order", "day first" if flags & rows.DAY_FIRST_ONLY else "month first"
+            ] += count
+    return [(*key, count) for key, count in (+found).most_common()]
 
 
-def _check_damage(
-    sources: Sequence[Source],
-    tallies: Sequence[Tally],
-    rejected: list[Counter[str]],
-    examples: list[dict[str, str]],
-    settings: InputSettings,
-) -> None:
-    malformed = [counts.total() - counts[rows.UNRATED] for counts in rejected]
+def _check_damage(sources: Sequence[Source], tallies: Sequence[Tally], settings: InputSettings) -> None:
+    faults = [Counter({r: n for r, n in t.rejected.items() if r not in rows.NO_FAULT}) for t in tallies]
+    malformed = [counts.total() for counts in faults]
 
-    def stop(at: int, problem: str, way_out: str = "") -> InputError:
-        faults = [(-count, reason) for reason, count in rejected[at].items() if reason != rows.UNRATED]
-        if not faults:
-            cause = "No review in it has a rating." if tallies[at].records else "It has no records."
-            return InputError(f"{sources[at].name}: {problem}. {cause}")
-        count, reason = min(faults)
-        example = f", such as {examples[at][reason]!r}" if examples[at].get(reason) else ""
-        parts = [
-            f"{sources[at].name}: {problem}.",
-            f"The commonest cause is: {reason} ({-count:,}{example}).",
-        ]
-        return InputError(" ".join(filter(None, [*parts, _ADVICE.get(reason), way_out])))
+    def stop(at: int, problem: str, share: float) -> InputError:
+        reason, count = max(
+            sorted((faults[at] or tallies[at].rejected).items()), key=lambda f: f[1], default=("", 0)
+        )
+        example = f", such as {shown!r}" if (shown := tallies[at].examples.get(reason)) else ""
+        cause = f"The commonest cause is: {reason} ({count:,}{example})." if count else "It has no records."
+        go_on = f"To go on without them, pass --set input.max_malformed={min(1, share + 0.01):.2f}"
+        ways = [_ADVICE.get(reason), go_on if share < 1 else None]
+        return InputError(
+            f"{sources[at].name}: {problem}. {cause} {' '.join(filter(None, ways)) or NO_SETTING}"
+        )
 
     ratings = [at for at, source in enumerate(sources) if source.role == "ratings"]
     if not ratings:
-        raise InputError(
-            "No input has a rating and a time column. Name them with input.rating and input.time."
-        )
+        raise InputError("No input has ratings. Pass --set input.rating=COLUMN --set input.time=COLUMN")
     worst = max(ratings, key=lambda at: (malformed[at], tallies[at].records))
     records, bad = sum(tallies[at].records for at in ratings), sum(malformed[at] for at in ratings)
-    if records == sum(rejected[at].total() for at in ratings):
-        raise stop(worst, "no record is usable")
-    way_out = "To go on without these records, raise --set input.max_malformed."
+    if not any(tallies[at].rows for at in ratings):
+        raise stop(worst, "no record is usable", 1)
     for at, tally in enumerate(tallies):
         if tally.records >= SIZEABLE and malformed[at] > max(0.5, settings.max_malformed) * tally.records:
-            raise stop(at, f"{malformed[at]:,} of its {tally.records:,} records are malformed", way_out)
+            raise stop(
+                at,
+                f"{malformed[at]:,} of its {tally.records:,} records are malformed",
+                min(0.99, malformed[at] / tally.records),
+            )
     if bad > settings.max_malformed * records:
         problem = f"{bad:,} of the run's {records:,} records are malformed ({bad / records:.1%})"
         problem += f", {malformed[worst]:,} of them in this file" if malformed[worst] < bad else ""
-        raise stop(worst, f"{problem}, and the limit is {100 * settings.max_malformed:g}%", way_out)
+        raise stop(worst, f"{problem}, and the limit is {100 * settings.max_malformed:g}%", bad / records)

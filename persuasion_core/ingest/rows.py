@@ -8,19 +8,25 @@ from numpy.typing import NDArray
 
 from persuasion_core.ingest.tally import Tally
 
+NO_TIME = np.iinfo(np.int64).min
+SECOND, DAY = 10**6, 86_400 * 10**6
+
 # Bits of `flags`.
-METADATA = 2  # the row describes an item: only item_id, category and title mean anything
-WEAK_CATEGORY = 4  # the category comes from the file's name
-SWAPPABLE = 8  # `time` was read month first, and would be another date if read day first
-DAY_FIRST_ONLY = 16  # the date is valid only when read day first, as `time` was
-MONTH_FIRST_ONLY = 32  # the date is valid only when read month first, as `time` was
-WRITTEN_DAY_BEFORE = 64  # a swappable date had an offset, and was written as the day before its UTC date
-WRITTEN_DAY_AFTER = 128  # or as the day after
+METADATA = 1  # the row describes an item: only item_id, category and title mean anything
+WEAK_CATEGORY = 2  # the category comes from the file's name
+SWAPPABLE = 4  # `time` was read month first, and `other_time` day first
+DAY_FIRST_ONLY = 8  # the date is valid only when read day first, as `time` was
+MONTH_FIRST_ONLY = 16  # the date is valid only when read month first, as `time` was
+YEAR_FIRST = 32  # the date could also begin with a two-digit year
+UNLIKELY = 64  # `time` is before 1973 or in the future
+CODED = 128  # a number such as 2024, 20240131 or a spreadsheet's 45322, which `other_time` reads as a date
+TIME_FLAGS = 255 - METADATA - WEAK_CATEGORY
 
 # The `value` of a rating given as a word, which must not pass for one star or none.
 THUMBS_UP, THUMBS_DOWN = 2.0**100, -(2.0**100)
 
-UNRATED = "unrated"  # the one reason for a reject that is not a fault
+# The reasons for a reject that are no fault.
+NO_FAULT = UNRATED, NOT_ONLY, EXCLUDED = ("unrated", "left out by input.only", "left out by input.exclude")
 
 LABEL = pa.dictionary(pa.int32(), pa.string())
 
@@ -29,6 +35,7 @@ ROWS = pa.schema(
         ("item_id", pa.string()),  # valid UTF-8, never empty
         ("value", pa.float32()),  # the rating as written, before any scale
         ("time", pa.int64()),  # UTC microseconds
+        ("other_time", pa.int64()),  # its other reading, else `time`
         ("flags", pa.uint8()),
         ("reviewer", pa.uint64()),  # a salted fingerprint; 0 for none, or a placeholder
         ("review", pa.uint64()),  # the same of the review id
@@ -38,10 +45,12 @@ ROWS = pa.schema(
     ]
 )
 
-# What the stage `order` counts for each item, and `count` adds up.
-ITEM_COUNTS = ("repeats", "later", "disputed", "metadata")
+# What the stage `order` counts for each item, and `count` adds up. `doubts.py` judges the last six.
+ITEM_COUNTS: tuple[str, ...] = ("repeats", "later", "metadata", "disputed", "crowd")
+ITEM_COUNTS += ("redated", "strangers", "twins", "covered", "steady", "varied")
 
 REJECTS = pa.schema([("reason", pa.string()), ("value", pa.string())])
+NO_REJECTS = pa.Table.from_batches([], REJECTS)
 
 
 def review_keys(rows: pa.Table | pa.RecordBatch) -> NDArray[np.uint64]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from persuasion_core.errors import InputError
 from persuasion_core.ingest.formats import FIVE_STARS, HALF_STARS, TEN_STARS
 from persuasion_core.ingest.rows import THUMBS_DOWN, THUMBS_UP
+from persuasion_core.ingest.scale_changes import check_scale_change, halves_began_late
 from persuasion_core.ingest.settings import ScaleSettings
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
@@ -29,6 +30,7 @@ class Grading:
 
     scale: Scale
     grouped: bool = False  # any rating in range goes to the nearest level
+    halves: bool = False  # a half star on a scale of whole ones goes to a level beside it
 
     def exact(self, value: NDArray[np.float32]) -> NDArray[np.float32]:
         """Each rating's distance from the lowest, in levels."""
@@ -40,6 +42,8 @@ class Grading:
     def levels(self, value: NDArray[np.float32]) -> NDArray[np.int8]:
         """Levels from 0, and -1 for ratings off the scale."""
         exact, top = self.exact(value), self.scale.levels - 1
+        if self.halves:  # to the even level, so that as many go up as down
+            exact = np.where(exact % 1 == 0.5, np.where(exact < top, np.rint(exact), exact), exact)
         nearest = np.floor(exact + np.float32(0.5))
         fits = (exact > -1e-3) & (exact < top + 1e-3)
         if not self.grouped:
@@ -62,11 +66,17 @@ class _Counts:
         self.counts = np.array([counts[value] for value in sorted(counts)], np.int64)
         self.total = int(self.counts.sum())
 
-    def on(self, scale: Scale, grouped: bool = False) -> int:
-        return int(self.counts[Grading(scale, grouped).levels(self.values) >= 0].sum())
+    def on(self, scale: Scale, grouped: bool = False, halves: bool = False) -> int:
+        return int(self.counts[Grading(scale, grouped, halves).levels(self.values) >= 0].sum())
 
-    def fit(self, scale: Scale, grouped: bool = False) -> bool:
-        return self.on(scale, grouped) >= (1 - STRAY_SHARE) * self.total
+    def fit(self, scale: Scale) -> bool:
+        return self.on(scale) >= (1 - STRAY_SHARE) * self.total
+
+    def grading(self, scale: Scale) -> Grading:
+        """Half stars among whole ones are ratings, not strays."""
+        return Grading(
+            scale, halves=scale.step == 1 < scale.levels - 1 and self.on(scale, halves=True) > self.on(scale)
+        )
 
     def best(self, scales: Sequence[Scale]) -> Scale | None:
         """The first scale that holds nearly as many ratings as any, if it holds most."""
@@ -80,19 +90,25 @@ class _Counts:
         return self.best((narrow, HALF_STARS, TEN_STARS, *others))
 
 
-def decide_scale(sources: Sequence[Source], tallies: Sequence[Tally], settings: ScaleSettings) -> Grading:
+def decide_scale(
+    name: str, sources: Sequence[Source], tallies: Sequence[Tally], settings: ScaleSettings, accepted: str
+) -> Grading:
     """The grading of these sources, each of which has some rows."""
-    pooled = _Counts(tallies)
+    pooled, total = _Counts(tallies), sum(tallies, Tally())
     named = next((source for source in sources if source.scales), None)
     scale = (pooled.best(named.scales) or named.scales[0]) if named else _inferred(pooled)
     if settings.low is None and settings.high is None:
         _check_one_scale(sources, tallies, scale, pooled)
+    if "scale_change" not in accepted:
+        check_scale_change(name, total)
     if settings != ScaleSettings():
         return _as_set(settings, pooled, scale, named is not None)
     if scale is None:
-        largest = max(zip(sources, tallies, strict=True), key=lambda pair: pair[1].rows)[0]
-        raise InputError(f"{largest.name}: {_not_a_scale(pooled)}")
-    return Grading(scale)
+        raise InputError(f"{name}: {_not_a_scale(pooled)}")
+    # On ten levels, a time of whole stars only would look like agreement.
+    return pooled.grading(
+        FIVE_STARS if scale == HALF_STARS and not named and halves_began_late(total) else scale
+    )
 
 
 def _inferred(counts: _Counts) -> Scale | None:
@@ -127,14 +143,16 @@ def _as_set(settings: ScaleSettings, counts: _Counts, scale: Scale | None, named
         if len(present) == levels:
             exact.append(Scale(present[0], present[-1], levels))
         if fitting := next((candidate for candidate in exact if counts.fit(candidate)), None):
-            return Grading(fitting)
+            return counts.grading(fitting)
     ranges = [(scale.low, scale.high)] if scale else []
     numbers = counts.values[np.abs(counts.values) < THUMBS_UP].tolist() or [0, 1]
     ranges += [*([] if named else _USUAL_RANGES), (numbers[0], numbers[-1])]
     ranges = [(a if low is None else low, b if high is None else high) for a, b in ranges]
     ranges = [(a, b) for a, b in ranges if a < b]
     if not ranges:
-        raise InputError(f"scale.low must be below scale.high, and the ratings {_span(counts)}.")
+        raise InputError(
+            f"The ratings {_span(counts)}. Give two ends, in order: --set scale.low=N --set scale.high=N"
+        )
     held = [counts.on(Scale(a, b, 2), grouped=True) for a, b in ranges]
     enough = max(held) - STRAY_SHARE * counts.total
     low, high = (
@@ -142,13 +160,14 @@ def _as_set(settings: ScaleSettings, counts: _Counts, scale: Scale | None, named
     )
     inside = (1 - STRAY_SHARE) * counts.on(Scale(low, high, 2), grouped=True)
     if levels:
-        return Grading(Scale(low, high, levels), grouped=counts.on(Scale(low, high, levels)) < inside)
-    for count in (high - low + 1, 2 * (high - low) + 1, 5, *range(2, 11)):
-        if count in range(2, 11) and counts.on(Scale(low, high, int(count))) >= inside:
-            return Grading(Scale(low, high, int(count)))
+        grading = counts.grading(scale := Scale(low, high, levels))
+        return grading if counts.on(scale, halves=grading.halves) >= inside else Grading(scale, grouped=True)
+    for count in (high - low + 1, 2 * (high - low) + 1, 5, *range(2, 12)):
+        if count in range(2, 12) and counts.on(Scale(low, high, int(count))) >= inside:
+            return counts.grading(Scale(low, high, int(count)))
     raise InputError(
-        f"The ratings from {low:g} to {high:g} need more than 10 levels. "
-        "To group them into five, also pass --set scale.levels=5."
+        f"The ratings from {low:g} to {high:g} need more than 11 levels. "
+        "To group them into five, also pass --set scale.levels=5"
     )
 
 
@@ -188,7 +207,7 @@ def _check_one_scale(
             raise InputError(
                 f"{sources[at].name} is on a scale of {mine}, and {sources[first].name} on {scale}. "
                 "Run inputs on different scales into separate lakes. If they do share one, state it with "
-                "--set scale.low=... --set scale.high=..."
+                "--set scale.low=N --set scale.high=N"
             )
 
 
@@ -202,9 +221,8 @@ def _not_a_scale(counts: _Counts) -> str:
     found = f"the ratings {_span(counts)} with {distinct} distinct values"
     if counts.values[0] == 0 and (counts.fit(Scale(0, 10, 11)) or counts.fit(Scale(0, 5, 11))):
         lowest = 1 if counts.fit(Scale(0, 10, 11)) else 0.5
-        grouping = "" if counts.fit(Scale(0, 5, 6)) else " --set scale.levels=5, as 11 levels are too many"
         return (
-            f"{found}, and {counts.counts[0]:,} are 0. If 0 means no rating, pass --set scale.low={lowest}. "
-            f"If it is the lowest rating, pass --set scale.low=0{grouping}."
+            f"{found}, and {counts.counts[0]:,} are 0. If 0 means no rating, pass --set scale.low={lowest} "
+            "or, if it is the lowest rating, --set scale.low=0"
         )
-    return f"{found}, which is not a star scale. To group them into five levels, pass --set scale.levels=5."
+    return f"{found}, which is not a star scale. To group them into five levels, pass --set scale.levels=5"

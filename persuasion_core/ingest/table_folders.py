@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from persuasion_core.errors import InputError
+from persuasion_core.ingest.settings import NO_SETTING
 from persuasion_core.storage import Storage
 
 _LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi"}
@@ -17,7 +18,7 @@ def refuse_table_files(path: str, uris: Iterable[str], storage: Storage) -> None
             if kind := _kind_of_table(folder, storage):
                 raise InputError(
                     f"{path}: these files belong to {kind} table, and also hold its deleted rows. "
-                    "Read it as table:NAME."
+                    f"Read it as table:NAME. {NO_SETTING}"
                 )
 
 

@@ -1,8 +1,9 @@
-"""Counts of what a source held, from which the driver decides the scale, date order and limits."""
+"""Counts of what a source held, from which the driver decides the scale, the form of times and limits."""
 
 import json
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 # Ratings are counted by value up to this many distinct ones, the smallest. No star scale comes near it.
 MAX_VALUES = 1024
@@ -10,8 +11,10 @@ MAX_VALUES = 1024
 # How many reviews are sampled to see whether they appear under several items.
 SAMPLE_SIZE = 256
 
-# How a row's date may be read, as the second part of a key of `Tally.values`.
-EITHER, DAY_FIRST, MONTH_FIRST = 0, 1, 2
+# Days are counted in periods so long that there are at most this many.
+MAX_PERIODS = 48
+
+Span = tuple[int, int, int]  # the first and last day of some ratings, and their number
 
 
 @dataclass(frozen=True)
@@ -21,56 +24,72 @@ class Tally:
     records: int = 0
     rejected: Counter[str] = field(default_factory=Counter)  # by reason
     examples: dict[str, str] = field(default_factory=dict)  # an offending value for each reason
-    values: Counter[tuple[float, int]] = field(default_factory=Counter)  # rows by rating and date order
+    values: Counter[tuple[float, int]] = field(default_factory=Counter)  # rows by rating and time flags
+    forms: Counter[int] = field(default_factory=Counter)  # rows by time flags
     highest: float = float("-inf")  # the largest rating, which a full `values` may have left out
+    spans: dict[float, Span] = field(default_factory=dict)  # by rating, rounded, of rows whose day is sure
+    periods: Counter[int] = field(default_factory=Counter)  # the same rows, by day >> shift
+    shift: int = 0
     signs: Counter[str] = field(default_factory=Counter)  # rows that show something, by name
     digest: int = 0  # the sum of the hashes of each row's item, time and rating
     details: dict[str, int] = field(default_factory=dict)  # such sums for the ids and category, if it has any
     needs_whole_file: bool = False  # cutting this file at line ends was unsafe
     sample: tuple[tuple[int, int], ...] = ()  # the smallest (hash of a review, hash of its item)
-    short_dates: tuple[tuple[int, int], ...] = ()  # see `dates.ShortDates`
 
     @property
     def rows(self) -> int:
         """How many records the parser kept."""
         return self.records - self.rejected.total()
 
+    def flagged(self, flags: int) -> int:
+        """How many rows have any of these flags."""
+        return sum(count for form, count in self.forms.items() if form & flags)
+
     def __add__(self, other: "Tally") -> "Tally":
-        examples = sorted([*self.examples.items(), *other.examples.items()], reverse=True)
+        spans = self.spans | other.spans
+        for value in self.spans.keys() & other.spans.keys():
+            firsts, lasts, counts = zip(self.spans[value], other.spans[value], strict=True)
+            spans[value] = (min(firsts), max(lasts), sum(counts))
+        shift, periods = max(self.shift, other.shift) - 1, None
+        while periods is None or len(periods) > MAX_PERIODS:
+            shift, periods = shift + 1, Counter[int]()
+            for tally in (self, other):
+                for period, count in tally.periods.items():
+                    periods[period >> shift - tally.shift] += count
+        values, roles = self.values + other.values, self.details | other.details
         return Tally(
             records=self.records + other.records,
             rejected=self.rejected + other.rejected,
-            examples=dict(examples),
-            values=bounded(self.values + other.values),
+            examples=dict(sorted([*self.examples.items(), *other.examples.items()], reverse=True)),
+            values=Counter(dict(sorted(values.items())[:MAX_VALUES])),
+            forms=self.forms + other.forms,
             highest=max(self.highest, other.highest),
+            spans=spans,
+            periods=periods,
+            shift=shift,
             signs=self.signs + other.signs,
             digest=(self.digest + other.digest) % 2**64,
             details={
-                role: (self.details.get(role, 0) + other.details.get(role, 0)) % 2**64
-                for role in self.details | other.details
+                role: (self.details.get(role, 0) + other.details.get(role, 0)) % 2**64 for role in roles
             },
             needs_whole_file=self.needs_whole_file or other.needs_whole_file,
             sample=tuple(sorted({*self.sample, *other.sample})[:SAMPLE_SIZE]),
-            short_dates=tuple(sorted({*self.short_dates, *other.short_dates})),
         )
 
     def to_json(self) -> str:
         """The tally as text, for the lake."""
-        values = [[*key, count] for key, count in sorted(self.values.items())]
-        highest = self.highest if self.highest > float("-inf") else None
-        return json.dumps({**vars(self), "values": values, "highest": highest}, sort_keys=True)
+        fields = {name: sorted(v.items()) if isinstance(v, dict) else v for name, v in vars(self).items()}
+        return json.dumps(fields, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> "Tally":
         """The inverse of `to_json`."""
-        fields = json.loads(text)
-        fields["values"] = Counter({(value, order): count for value, order, count in fields["values"]})
-        fields |= {name: tuple(map(tuple, fields.get(name, ()))) for name in ("sample", "short_dates")}
-        if fields["highest"] is None:
-            del fields["highest"]
-        return cls(**fields | {name: Counter(fields[name]) for name in ("rejected", "signs")})
 
+        def frozen(value: Any) -> Any:
+            return tuple(map(frozen, value)) if isinstance(value, list) else value
 
-def bounded(values: Counter[tuple[float, int]]) -> Counter[tuple[float, int]]:
-    """Keep the smallest keys, which does not depend on the order in which parts are added."""
-    return values if len(values) <= MAX_VALUES else Counter(dict(sorted(values.items())[:MAX_VALUES]))
+        empty, fields = cls(), {name: frozen(value) for name, value in json.loads(text).items()}
+        for name, default in vars(empty).items():
+            if isinstance(default, dict):
+                fields[name] = type(default)(dict(fields[name]))
+        return cls(**fields)

@@ -1,75 +1,61 @@
-"""Times as UTC microseconds, from timestamps, numbers and text. No offset means UTC."""
+"""Times as UTC microseconds, from timestamps, numbers and text. No offset means UTC.
+
+One value cannot show whether 01/02/2024 puts the day first, or whether 2019 is a year or a count. So a row
+gets both readings, and `time_forms.py` chooses once it knows the whole file.
+"""
 
 import re
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.ingest.dates import (
-    DAY,
-    FORMS,
-    NO_TIME,
-    SECOND,
-    ShortDates,
-    Times,
-    days_since_1970,
-    read_dates,
-)
-from persuasion_core.ingest.source import SmallTimes
+from persuasion_core.ingest import rows
+from persuasion_core.ingest.dates import read_date
+from persuasion_core.ingest.rows import DAY, NO_TIME, SECOND
 from persuasion_core.ingest.strings import as_bytes, plain
 
-# No review was written before this Unix time, in March 1973.
-EARLIEST_SECONDS = 10**8
+# Reviews are written between March 1973 and the end of next year.
+LIKELY = (10**8 * SECOND, (date(date.today().year + 2, 1, 1) - date(1970, 1, 1)).days * DAY)
 
-_EARLIEST, _LATEST = -25_567 * DAY, 47_847 * DAY  # the years 1900 to 2100
-_HOUR_STAMPS = (1990_01_01_00 * SECOND, 2100_01_01_00 * SECOND)
-_SPREADSHEET_1970 = 25_569
-_ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
-
+_POSSIBLE = (-25_567 * DAY, 47_847 * DAY)  # the years 1900 to 2100
+_SPREADSHEET_DAYS, _SPREADSHEET_1970 = (32_874, 55_154), 25_569  # the years 1990 to 2050
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
+# With an exponent and few digits, a spreadsheet has rounded the time away.
+_NUMBER = r"^(\d{1,19}([.,]\d*)?|\d[.,]\d{8,}[eE]\+?\d\d?)$"
 # Forms that Arrow converts by itself, and the type to cast each to.
 _CASTS = {
-    r"^\d{1,18}$": pa.int64(),
-    rf"{_ISO})?$": pa.timestamp("us"),
-    rf"{_ISO}(?:Z|[-+]\d\d:?\d\d))$": pa.timestamp("us", "UTC"),
+    r"\d{1,18}": pa.int64(),
+    rf"{_ISO})?": pa.timestamp("us"),
+    rf"{_ISO}(?:Z|[-+]\d\d:?\d\d))": pa.timestamp("us", "UTC"),
 }
-# With an exponent and few digits, a spreadsheet has rounded the time away.
-_DECIMAL = r"^(\d{19}|\d+[.,]\d*|\d[.,]\d{8,}[eE]\+?\d\d?)$"
 
 
-def read_times(values: pa.Array, small: SmallTimes, seen: ShortDates | None = None) -> Times:
-    """Each time, or `NO_TIME`, with the flags that say how else its date could be read.
+class Times(NamedTuple):
+    """Each row's time or `NO_TIME`, its other reading, and the flags of `rows` that say when that applies."""
 
-    The numbers of dates such as 24-01-31 are added to `seen`.
-    """
+    time: NDArray[np.int64]
+    other: NDArray[np.int64]
+    flags: NDArray[np.uint8]
+
+
+def read_times(values: pa.Array, pattern: str | None = None) -> Times:
+    """`pattern` is the user's `input.time_format`."""
     values = plain(values)
-    kind, flags = values.type, np.zeros(len(values), np.uint8)
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        moments = values.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
-        time = moments.view(pa.int64()).fill_null(NO_TIME).to_numpy()
-    elif pa.types.is_integer(kind):
-        time = _from_numbers(values.cast(pa.int64(), safe=False).fill_null(-1).to_numpy(), small)
-    elif pa.types.is_floating(kind):
-        time = _from_numbers(values.cast(pa.float64()).to_numpy(zero_copy_only=False), small)
-    else:
-        time, flags = _from_text(as_bytes(values), small, set() if seen is None else seen)
-    if len(time) and (time.min() < _EARLIEST or time.max() >= _LATEST):
-        time = np.where((time < _EARLIEST) | (time >= _LATEST), NO_TIME, time)
-    return time, flags
-
-
-def count_hour_stamps(time: NDArray[np.int64]) -> int:
-    """How many times were read from a number such as 2024013123, which is also a Unix time in 2034."""
-    if time.max() < _HOUR_STAMPS[0]:
-        return 0
-    time = time[(time >= _HOUR_STAMPS[0]) & (time < _HOUR_STAMPS[1]) & (time % SECOND == 0)]
-    return int(np.count_nonzero(read_hour_stamps(time) != NO_TIME))
-
-
-def read_hour_stamps(time: NDArray[np.int64]) -> NDArray[np.int64]:
-    """What those numbers mean as a date and an hour."""
-    return _from_stamps(time // SECOND * 10**4)
+    if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
+        moments = values.cast(pa.timestamp("us", getattr(values.type, "tz", None)), safe=False)
+        return _flagged(moments.view(pa.int64()).fill_null(NO_TIME).to_numpy())
+    if pattern:
+        return _flagged(_by_pattern(as_bytes(values), pattern))
+    if pa.types.is_integer(values.type):
+        return _from_numbers(values.cast(pa.int64(), safe=False).fill_null(-1).to_numpy())
+    if pa.types.is_floating(values.type):
+        return _from_numbers(values.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    return _from_text(as_bytes(values))
 
 
 def period_starts(ordinals: pa.Array, frequency: str) -> pa.Array:
@@ -80,80 +66,71 @@ def period_starts(ordinals: pa.Array, frequency: str) -> pa.Array:
     return pa.array(pd.arrays.PeriodArray(numbers, dtype=pd.PeriodDtype(frequency)).to_timestamp())
 
 
-def _from_numbers(numbers: NDArray, small: SmallTimes) -> NDArray[np.int64]:
-    """The size of a Unix time shows its unit, since no review is older than 1973 or from after 2100."""
+def _flagged(time: NDArray[np.int64]) -> Times:
+    flags = np.zeros(len(time), np.uint8)
+    if len(time) and (time.min() < LIKELY[0] or time.max() >= LIKELY[1]):
+        time = np.where((time < _POSSIBLE[0]) | (time >= _POSSIBLE[1]), NO_TIME, time)
+        flags[(time < LIKELY[0]) | (time >= LIKELY[1])] = rows.UNLIKELY
+    return Times(time, time, flags)
+
+
+def _by_pattern(values: pa.Array, pattern: str) -> NDArray[np.int64]:
+    import pandas as pd
+
+    encoded = values.dictionary_encode()
+    texts = [value.decode(errors="replace") for value in encoded.dictionary.to_pylist()]
+    moments = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
+    return moments.as_unit("us").asi8[encoded.indices.to_numpy()]
+
+
+def _from_numbers(numbers: NDArray) -> Times:
+    """The size of a Unix time shows its unit. One that is unlikely may be a date in code."""
     if len(numbers) and numbers.dtype == np.int64:
-        for lowest, unit in ((EARLIEST_SECONDS, SECOND), (3000 * EARLIEST_SECONDS, 1000)):
-            if lowest <= numbers.min() and numbers.max() < 10**16 // unit:
-                return numbers * unit
+        for lowest, unit in ((10**8, SECOND), (3 * 10**11, 1000)):
+            if lowest <= numbers.min() and numbers.max() < LIKELY[1] // unit:
+                return _flagged(numbers * unit)
     usable = (numbers >= 0) & (numbers < 9e18)
     numbers = np.where(usable, numbers, 0)
     whole = numbers.astype(np.int64)
     units = np.select([whole < 10**11, whole < 10**14], [SECOND, 1000], 1)
     fraction = np.rint((numbers - whole) * units).astype(np.int64)
-    time = np.where(whole < 10**17, whole * units + fraction, whole // 1000)
-    early = usable & (whole < EARLIEST_SECONDS)
-    if small == "days":
-        time[early] = np.rint((numbers[early] - _SPREADSHEET_1970) * 86_400).astype(np.int64) * SECOND
-    time[~usable | (early & (small == "refused"))] = NO_TIME
+    micro = np.where(whole < 10**17, whole * units + fraction, (whole + 500) // 1000)
+    time, _, flags = _flagged(np.where(usable, micro, NO_TIME))
 
-    # 20240131 is a date, unless the other small numbers show it to be a count.
-    dated = (whole >= 19000101) & (whole <= 21001231)
-    dated &= small != "seconds" or 2 * dated.sum() > early.sum()
-    for unit, chosen in ((10**6, dated), (100, _is_stamp(whole, 10**4)), (1, _is_stamp(whole, 10**6))):
-        time[chosen] = _from_stamps(whole[chosen] * unit)
-    return time
-
-
-def _is_stamp(numbers: NDArray[np.int64], unit: int) -> NDArray[np.bool_]:
-    """202401312359 and 20240131235959 would be milliseconds of 1976 and of the 27th century."""
-    return (numbers >= 19000101 * unit) & (numbers < 21001232 * unit)
+    other = np.full(len(time), NO_TIME)
+    days = (whole >= _SPREADSHEET_DAYS[0]) & (whole < _SPREADSHEET_DAYS[1])
+    other[days] = np.rint((numbers[days] - _SPREADSHEET_1970) * 86_400).astype(np.int64) * SECOND
+    for pairs in range(6):  # 2024, 202401, 20240131, and so on to the second
+        digits = (whole >= 1973 * 100**pairs) & (whole < 2101 * 100**pairs) & ((flags > 0) | (pairs == 4))
+        if digits.any():
+            other[digits] = _by_pattern(as_bytes(pa.array(whole[digits])), "%Y%m%d%H%M%S"[: 2 * pairs + 2])
+            flags[digits] = rows.UNLIKELY
+    coded = (other >= LIKELY[0]) & (other < LIKELY[1])
+    flags[coded] = rows.CODED
+    return Times(np.where(coded & (time == NO_TIME), other, time), np.where(coded, other, time), flags)
 
 
-def _from_stamps(stamps: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The times of numbers such as 20240131235959."""
-    date, clock = np.divmod(stamps, 10**6)
-    days, valid = days_since_1970(date // 10**4, date // 100 % 100, date % 100)
-    hour, minute, second = clock // 10**4, clock // 100 % 100, clock % 100
-    valid &= (hour < 24) & (minute < 60) & (second <= 60)
-    return np.where(valid, days * DAY + ((hour * 60 + minute) * 60 + second) * SECOND, NO_TIME)
-
-
-def _from_text(values: pa.Array, small: SmallTimes, seen: ShortDates) -> Times:
-    if not len(values):
-        return np.zeros(0, np.int64), np.zeros(0, np.uint8)
-    if values[0].as_py().endswith(b" UTC"):
+def _from_text(values: pa.Array) -> Times:
+    if len(values) and values[0].as_py().endswith(b" UTC"):
         values = pc.replace_substring(values, b" UTC", b"Z")
-    # A failing cast is slow, and so is compiling a pattern, so a few values show what to try first.
+    # A failing cast is slow, so a few values show whether to try one.
     sample = [values[at].as_py().decode("latin-1") for at in range(0, len(values), len(values) // 8 + 1)]
     for form, kind in _CASTS.items():
-        if all(re.match(form, text) for text in sample) and (typed := _cast(values, kind)) is not None:
-            return read_times(typed, small)
+        if all(re.fullmatch(form, text) for text in sample if text):
+            empty = pc.equal(values, b"")
+            filled = pc.if_else(empty, None, values) if empty.true_count else values
+            with suppress(pa.ArrowInvalid):
+                return read_times(filled.view(pa.string()).cast(kind))
     encoded = values.dictionary_encode()
-    values, which = encoded.dictionary, encoded.indices.to_numpy()
-    time, flags = np.full(len(values), NO_TIME), np.zeros(len(values), np.uint8)
-    left = np.arange(len(values))
-    forms = [*_CASTS, _DECIMAL, *FORMS]
-    for form in sorted(forms, key=lambda form: not re.match(form, sample[len(sample) // 2].lower())):
-        if not len(left):
-            break
-        matched, found = read_dates(values, form, seen) if form in FORMS else _cast_some(values, form, small)
-        time[left[matched]], flags[left[matched]] = found
-        left, values = left[~matched], values.filter(~matched)
-    return time[which], flags[which]
-
-
-def _cast_some(values: pa.Array, form: str, small: SmallTimes) -> tuple[NDArray[np.bool_], Times]:
-    """Which values have this form, and their times. After one impossible date, all are left to `FORMS`."""
-    matched = pc.match_substring_regex(values, form).to_numpy(zero_copy_only=False)
-    typed = _cast(pc.replace_substring(values.filter(matched), b",", b"."), _CASTS.get(form, pa.float64()))
-    if typed is None:
-        matched, typed = np.zeros_like(matched), pa.array([], pa.int64())
-    return matched, read_times(typed, small)
-
-
-def _cast(values: pa.Array, kind: pa.DataType) -> pa.Array | None:
-    try:
-        return values.view(pa.string()).cast(kind)
-    except pa.ArrowInvalid:
-        return None
+    distinct, which = encoded.dictionary, encoded.indices.to_numpy()
+    numeric = pc.match_substring_regex(distinct, _NUMBER).to_numpy(zero_copy_only=False)
+    found = np.empty((3, len(distinct)), np.int64)
+    if numeric.any():
+        numbers = pc.replace_substring(distinct.filter(numeric), b",", b".")
+        found[:, numeric] = read_times(numbers.view(pa.string()).cast(pa.float64()))
+    if not numeric.all():
+        texts = (text.decode(errors="replace") for text in distinct.filter(~numeric).to_pylist())
+        written, other, order = np.array(list(map(read_date, texts))).T
+        time, _, unlikely = _flagged(written)
+        found[:, ~numeric] = time, other, np.where(unlikely, unlikely, order)
+    return Times(found[0][which], found[1][which], found[2].astype(np.uint8)[which])

@@ -12,6 +12,7 @@ import pyarrow as pa
 from persuasion_core.errors import InputError
 from persuasion_core.ingest.parse import parse_batches
 from persuasion_core.ingest.plan import table_source
+from persuasion_core.ingest.settings import NO_SETTING
 from persuasion_core.lake.commit import Counts
 from persuasion_core.lake.tables import TABLES
 from persuasion_core.pipeline import in_memory
@@ -68,17 +69,22 @@ def _as_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     try:
-        return pa.array(column, from_pandas=True)
-    except (
-        pa.ArrowException,
-        OverflowError,
-    ):  # mixed types, which are read as the text that a file would hold
-        return pa.array(column.astype(object).astype("string"))
+        try:
+            return pa.array(column, from_pandas=True)
+        except (pa.ArrowException, OverflowError):  # mixed types are read as the text that a file would hold
+            return pa.array(column.astype(object).astype("string"))
+    except UnicodeError:
+        raise InputError(
+            f"The column {column.name!r} holds text that is not Unicode. Read the data "
+            f"again in its own encoding. {NO_SETTING}"
+        ) from None
 
 
 def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
+    if isinstance(frame.columns, pd.MultiIndex):
+        raise InputError(f"The frame's columns have several levels. Give each column one name. {NO_SETTING}")
+    if unseen := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(unseen if len(set(unseen)) == len(unseen) else None, allow_duplicates=True)
     frame = frame.rename(columns=str)
     if frame.columns.has_duplicates:
         raise InputError(f"The frame has two columns named {frame.columns[frame.columns.duplicated()][0]!r}.")

@@ -5,15 +5,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from persuasion_core.errors import InputError, PersuasionError
+from persuasion_core.ingest.doubts import check_counts
 from persuasion_core.ingest.review import Reading
+from persuasion_core.ingest.rows import ITEM_COUNTS
 from persuasion_core.lake.commit import Counts
 from persuasion_core.settings import Settings
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.frames import COUNTS, add_up, build
 from persuasion_core.stages.sample import window
 
-_SUMMED = ("repeats", "later", "disputed", "metadata")
-COUNTED = ("bucket", "category", "n_ratings", *_SUMMED)
+COUNTED = ("bucket", "category", "n_ratings", *ITEM_COUNTS)
 
 
 def count(sequences: pa.Table, settings: Settings) -> pa.Table:
@@ -26,7 +27,7 @@ def count(sequences: pa.Table, settings: Settings) -> pa.Table:
         "offered": np.minimum(kept, window(settings)),
         "described": np.sign(kept * sequences["metadata"].to_numpy()),
     }
-    return add_up(build(COUNTS, columns | {c: sequences[c] for c in ("category", *_SUMMED)}), "category")
+    return add_up(build(COUNTS, columns | {c: sequences[c] for c in ("category", *ITEM_COUNTS)}), "category")
 
 
 def account_for(reading: Reading, counts: pa.Table) -> Counts:
@@ -39,13 +40,14 @@ def account_for(reading: Reading, counts: pa.Table) -> Counts:
         raise PersuasionError(f"The inputs hold {found.records:,} records, but {total:,} were accounted for.")
     if not kept:
         raise InputError(f"All {later:,} ratings are later than the as-of day.")
+    _doubts(reading, counts)
     return found
 
 
 def notes_on(reading: Reading, counts: pa.Table, context: Context) -> tuple[str, ...]:
     """What a user should know about how the inputs were read and ordered."""
     disputed, metadata, described, items = _totals(counts, "disputed", "metadata", "described", "items")
-    notes = list(reading.notes)
+    notes = [*reading.notes, *_doubts(reading, counts)]
     if disputed:
         notes.append(
             f"Repeats with the same review id and time, but another rating: {disputed:,}. The file "
@@ -62,6 +64,11 @@ def notes_on(reading: Reading, counts: pa.Table, context: Context) -> tuple[str,
             "for, and the scores have no defence against a rush of planted ratings."
         )
     return tuple(notes)
+
+
+def _doubts(reading: Reading, counts: pa.Table) -> list[str]:
+    names = ("kept", *ITEM_COUNTS)
+    return check_counts(reading, dict(zip(names, _totals(counts, *names), strict=True)))
 
 
 def _totals(counts: pa.Table, *names: str) -> list[int]:

@@ -9,12 +9,14 @@ from persuasion_core.histories import offsets_of
 from persuasion_core.ingest.ordering import order_ratings
 from persuasion_core.ingest.repeats import Repeats, find_repeats
 from persuasion_core.ingest.review import settle
-from persuasion_core.ingest.rows import METADATA, WEAK_CATEGORY, review_keys
-from persuasion_core.stages import labels
+from persuasion_core.ingest.rows import METADATA, WEAK_CATEGORY
+from persuasion_core.stages import labels, signs
 from persuasion_core.stages.buckets import item_hashes
 from persuasion_core.stages.frames import RATINGS, SEQUENCES, build
 from persuasion_core.stages.lists import ragged
 from persuasion_core.stages.rules import Rules
+
+_OVERLAP_SAMPLE = 2_000_000  # about how many ratings are searched for overlaps
 
 
 def order(ratings: pa.Table, rules: Rules) -> pa.Table:
@@ -25,13 +27,20 @@ def order(ratings: pa.Table, rules: Rules) -> pa.Table:
     ids, item = labels.coded(rows["item_id"])
     category, title, hashes = labels.coded(rows["category"]), labels.coded(rows["title"]), item_hashes(ids)
     source, value, flags, reviewer = (rows[c].to_numpy() for c in ("source", "value", "flags", "reviewer"))
-    level, time = settle(rules.reading, source, value, rows["time"].to_numpy(), flags)
+    level, time = settle(
+        rules.reading, source, value, rows["time"].to_numpy(), rows["other_time"].to_numpy(), flags
+    )
     is_metadata = flags & METADATA != 0
     usable = (level >= 0) & ~is_metadata
     kept, later = usable & (time < rules.cutoff), usable & (time >= rules.cutoff)
+    item_hash = hashes[item]
+    crowd = signs.crowded(item_hash, reviewer * kept, time, level)
+    reviewer = reviewer * ~crowd
+    key = np.where((review := rows["review"].to_numpy()) != 0, review, reviewer) * kept
+    overlaps = _overlaps(key, kept, item, hashes, source, time, level, rules)
     details = [category.codes, title.codes, flags, reviewer]
-    repeats = _repeats(rows, kept, hashes[item], time, level, details, rules)
-    kept[repeats.rows] = False
+    repeats = _repeats(rows, key, item_hash, reviewer, time, level, details, rules)
+    kept[repeats.repeats] = False
 
     for coded in (category, title):
         coded.codes[~(kept | is_metadata)] = -1
@@ -42,16 +51,15 @@ def order(ratings: pa.Table, rules: Rules) -> pa.Table:
 
     chosen = np.flatnonzero(kept)
     chosen = chosen[order_ratings(item[kept], hashes, time[kept], level[kept], reviewer[kept], rules.seed)]
-    counted = {"n_ratings": kept, "repeats": repeats.rows, "later": later}
-    counted |= {"disputed": repeats.disputed, "metadata": is_metadata}
+    counted = {"n_ratings": kept, "later": later, "metadata": is_metadata, "crowd": crowd} | repeats._asdict()
     counts = {name: np.bincount(item[which], minlength=len(ids)) for name, which in counted.items()}
     history = {"levels": level.view(np.uint8), "times": time, "reviewers": reviewer}
-    lists = {
-        name: ragged(values[chosen], offsets_of(counts["n_ratings"])) for name, values in history.items()
-    }
+    offsets = offsets_of(counts["n_ratings"])
+    lists = {name: ragged(values[chosen], offsets) for name, values in history.items()}
+    counts |= overlaps | signs.steadiness(level[chosen], offsets, rules.reading.scale.levels - 1)
     items = {"item_id": ids, "category": categories, "title": titles, "hash": hashes}
     items["rounding"] = np.zeros(len(ids))
-    if rules.reading.grading.grouped:
+    if rules.reading.grading.grouped or rules.reading.grading.halves:
         # Sums of whole numbers do not depend on the order of the rows.
         lost = np.rint((rules.reading.grading.exact(value[kept]) - level[kept]).astype(np.float64) * 2**24)
         items["rounding"] = np.bincount(item[kept], lost, len(ids)) / 2**24 / counts["n_ratings"].clip(1)
@@ -71,14 +79,37 @@ def _in_use(ratings: pa.Table, rules: Rules) -> pa.Table:
     used = np.append(rules.reading.used, False)[source]
     columns = dict(zip(rows.column_names, rows.columns, strict=True)) | {"source": source}
     columns |= {name: rows[name].fill_null(0) for name in ("reviewer", "review")}
-    columns["version"] = pc.coalesce(rows["version"], rows["time"])
+    columns |= {name: pc.coalesce(rows[name], rows["time"]) for name in ("version", "other_time")}
     return pa.table(columns) if used.all() else pa.table(columns).filter(used)
+
+
+def _overlaps(
+    key: NDArray[np.uint64],
+    kept: NDArray[np.bool_],
+    item: NDArray[np.int32],
+    hashes: NDArray[np.uint64],
+    source: NDArray[np.int32],
+    time: NDArray[np.int64],
+    level: NDArray[np.int8],
+    rules: Rules,
+) -> signs.Counts:
+    """Count the signs that files share rows without ids or, if the user says so, give those rows a `key`."""
+    overlap, rows = rules.reading.settings.overlap, np.flatnonzero(kept & (key == 0))
+    if overlap:
+        key[rows] = signs.occurrences(
+            hashes[item[rows]], time[rows], level[rows].view(np.uint8), source[rows].view(np.uint32)
+        )
+    is_sampled = hashes % np.uint64(1 + rules.rows // _OVERLAP_SAMPLE) == 0
+    rows = rows[is_sampled[item[rows]]] if overlap is None and len(rules.origins) > 1 else rows[:0]
+    counts = signs.overlaps(item[rows], source[rows], time[rows], level[rows], len(hashes))
+    return {name: found * (1 + rules.rows // _OVERLAP_SAMPLE) for name, found in counts.items()}
 
 
 def _repeats(
     rows: pa.Table,
-    kept: NDArray[np.bool_],
+    key: NDArray[np.uint64],
     item_hash: NDArray[np.uint64],
+    reviewer: NDArray[np.uint64],
     time: NDArray[np.int64],
     level: NDArray[np.int8],
     details: list[NDArray[np.integer]],
@@ -88,6 +119,6 @@ def _repeats(
     version = np.where(version == rows["time"].to_numpy(), time, version)
     # As of a past day, a version written by then wins. Failing that, the first one after it.
     version = np.where(version < rules.cutoff, version, -(2**62) - version)
-    key, has_id = review_keys(rows) * kept, rows["review"].to_numpy() != 0
+    has_id = rows["review"].to_numpy() != 0
     file_rank = rules.file_ranks[rows["source"].to_numpy()]
-    return find_repeats(item_hash, key, has_id, time, level, version, file_rank, details)
+    return find_repeats(item_hash, key, has_id, reviewer, time, level, version, file_rank, details)

@@ -68,5 +68,5 @@ def _sliced(parts: list[pa.Table], slices: int) -> pa.Table:
     rows = pa.concat_tables(parts)
     silent = [name for name in ("category", "title") if rows[name].null_count == len(rows)]
     silent += [name for name in ("reviewer", "review") if not pc.max(rows[name]).as_py()]
-    silent += ["version"] if rows["version"].equals(rows["time"]) else []
+    silent += [name for name in ("version", "other_time") if rows[name].equals(rows["time"])]
     return by_item(rows.drop_columns(silent), slices).rename_columns({"bucket": "slice"})

@@ -21,7 +21,7 @@ from persuasion_core.stages.set_aside import set_aside
 from persuasion_core.stages.significance import rounded_p_value
 
 _PASSED_ON = ("bucket", "item_id", "category", "title", "n_ratings")
-SCORED_FROM = (*_PASSED_ON, *HISTORY.names)
+SCORED_FROM = (*_PASSED_ON, "rounding", *HISTORY.names)
 
 
 def score(sequences: pa.Table, fits: Sequence[Fit], context: Context) -> pa.Table:
@@ -38,7 +38,10 @@ def score(sequences: pa.Table, fits: Sequence[Fit], context: Context) -> pa.Tabl
         "n_set_aside": ratings.histories.lengths - kept.histories.lengths,
         "gap_incidents": plain - counted,
     }
-    values |= {"extrinsic_score": plain, "score_gap": plain - values["intrinsic_score"]}
+    # Where ratings were grouped into levels, it is still that of the ratings as given.
+    rounding = items["rounding"].to_numpy()
+    values |= {"extrinsic_score": plain + rounding, "gap_sampling": values["gap_sampling"] + rounding}
+    values["score_gap"] = values["extrinsic_score"] - values["intrinsic_score"]
     # Ranks and the false discovery rate are found from counts of rounded values, which stay few.
     values["ranking_score"] = rounded_score(values["ranking_score"])
     values["gamma_p_value"] = rounded_p_value(values["gamma_p_value"])

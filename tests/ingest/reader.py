@@ -95,7 +95,9 @@ def _reviewed(plan, parsed, settings, scale):
         frame[label] = [value for part in tables for value in part[label].to_pylist()]
     describes = frame["flags"] & METADATA > 0
     rows = frame[~describes].copy()
-    level, rows["time"] = settle(reading, *(rows[c].to_numpy() for c in ("source", "value", "time", "flags")))
+    level, rows["time"] = settle(
+        reading, *(rows[c].to_numpy() for c in ("source", "value", "time", "other_time", "flags"))
+    )
     rows["rating"] = reading.scale.values[level]
     rated = [parts for source, parts in zip(plan.sources, parsed, strict=True) if source.role == "ratings"]
     rejects = [tuple(row.values()) for parts in rated for part in parts for row in part.rejects.to_pylist()]

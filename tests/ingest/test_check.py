@@ -1,4 +1,5 @@
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -30,10 +31,10 @@ def test_fingerprints_are_stable_salted_and_well_mixed():
     ("line", "reject"),
     [
         (",5,2020-01-01", ("no item id", "")),
-        ("caf\udce9,5,2020-01-01", ("item id in another encoding", "caf\\xe9")),
+        ("a,Jane Doe,2020-01-01", ("rating not a number", "(text of 8 bytes)")),
         ("x" * 1001 + ",5,2020-01-01", ("item id too long", "(text of 1001 bytes)")),
         ("a,Null,2020-01-01", ("unrated", "")),
-        ("a,inf,2020-01-01", ("rating not a number", "inf")),
+        ("a,inf,2020-01-01", ("rating not a number", "(text of 3 bytes)")),
         ("a,5,", ("no time", "")),
         ("a,5,2020-02-30T10:00:00", ("time not understood", "2020-02-30T10:00:00")),
         ("a,I did not like it,2020-01-01", ("rating not a number", "(text of 17 bytes)")),
@@ -54,8 +55,31 @@ def test_an_encoding_matters_only_to_the_fields_that_are_kept(tmp_path):
     assert "input.encoding" in garbled.reading.notes[0]
 
 
+def test_an_item_keeps_its_ratings_whatever_bytes_its_id_holds(tmp_path):
+    lines = (f"{item},5,2020-01-01" for item in ("Café", "Cafè", "Inn"))
+    path = write(tmp_path / "r.csv", "item,rating,date", *lines, encoding="cp1252")
+    assert list(read(path).rows.item_id) == ["Caf\\xe9", "Caf\\xe8", "Inn"]
+    assert "input.encoding" in read(path).reading.notes[0]
+    assert list(read(path, encoding="cp1252").rows.item_id) == ["Café", "Cafè", "Inn"]
+
+
+@pytest.mark.parametrize(
+    "listed", ["['Tea', 'Green']", '["Tea", "Green"]', "[['Tea'], ['Green']]", "['Tea' 'Green']"]
+)
+def test_a_list_saved_as_text_gives_its_first_category(listed):
+    table = pa.table({"item": ["a", "b"], "rating": [5, 5], "time": [DAY] * 2, "category": [listed, "[]"]})
+    assert list(read_table(table).rows.category) == ["Tea", None]
+
+
+def test_a_uuid_is_an_id():
+    items = pa.array([UUID(int=7).bytes], pa.uuid())
+    assert read_table(pa.table({"item": items, "rating": [5], "time": [DAY]})).rows.item_id[0] == str(
+        UUID(int=7)
+    )
+
+
 def test_ids_saved_as_floats_lose_the_point_and_others_stay_as_written(tmp_path):
-    for ids, expected in ((["7003.0", "12.0"], ["7003", "12"]), (["1.0", "1.10", "007"],) * 2):
+    for ids, expected in ((["7003.0", "12.0"], ["7003", "12"]), (["1.5", "1.10", "007"],) * 2):
         path = write(tmp_path / "r.csv", "item,rating,date", *(f"{item},5,2020-01-01" for item in ids))
         assert list(read(path).rows.item_id) == expected
 
@@ -84,14 +108,6 @@ def test_a_review_id_leaves_the_reviewer_and_brings_its_version(tmp_path):
 def test_a_bare_id_is_a_review_id_unless_it_could_be_a_row_number(tmp_path, ids, used):
     path = write(tmp_path / "r.csv", "Id,item,rating,date", *(f"{n},a,5,2020-01-01" for n in ids))
     assert read(path).rows.key.all() == used
-
-
-@pytest.mark.parametrize(("items", "used"), [("abcd", True), ("cab", False)])
-def test_review_ids_that_restart_in_each_file_are_row_numbers(tmp_path, items, used):
-    for name, listed in (("one.csv", "abc"), ("two.csv", items)):
-        lines = (f"{number},{item},5,2020-01-0{len(listed)}" for number, item in enumerate(listed, start=1))
-        write(tmp_path / name, "review_id,item,rating,date", *lines)
-    assert read(tmp_path).rows.key.any() == used
 
 
 @pytest.mark.parametrize(

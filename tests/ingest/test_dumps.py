@@ -3,6 +3,9 @@
 import pandas as pd
 import pytest
 
+from persuasion_core import Lake
+from persuasion_core.errors import InputError
+from tests import shop
 from tests.ingest.reader import read
 
 
@@ -17,6 +20,42 @@ def test_every_sample_gives_its_expected_counts(data_dir):
         counts = (result.reading.records, len(result.rejects), repeats, len(rows) - repeats)
         found = (expected.input, *counts, rows.item_id.nunique(), round(rows.rating.mean(), 6))
         assert found == tuple(expected)
+
+
+def test_every_export_gives_its_expected_result(data_dir, tmp_path):
+    answers = {
+        "scrape-timestamp": "time=review_date",
+        "place-average-halves": "rating=review_rating",
+        "place-average-tenths": "rating=review_rating",
+        "two-stores-merged": "rating=score,rating time=at,date",
+        "products-beside-reviews": f"metadata={data_dir}/exports/products-beside-reviews/products.csv",
+    }
+    for row in pd.read_csv(data_dir / "exports/expected.csv", keep_default_na=False).itertuples():
+        path, lake = data_dir / "exports" / row.input, tmp_path / str(row.Index)
+        settings = row.settings.split()
+        if answer := answers.get(row.input.split("/")[0]):
+            settings = [f"input.{setting}" for setting in answer.split()]
+            with pytest.raises(InputError) as refusal:
+                shop.run(path, lake)
+            assert all(f"--set {setting}" in str(refusal.value) for setting in settings)
+        shop.run(path, lake, dict(setting.split("=") for setting in settings))
+        items, first = Lake(lake).read("items"), read(path, **dict(s[6:].split("=") for s in settings)).dates
+        mean = (items.extrinsic_score * items.n_ratings).sum() / items.n_ratings.sum()
+        found = (
+            len(items),
+            items.n_ratings.sum(),
+            round(mean, 6),
+            items.category.nunique(),
+            int(min(first)[:4]),
+        )
+        assert (row.input, *found) == (
+            row.input,
+            row.items,
+            row.kept,
+            row.mean,
+            row.categories,
+            row.first_year,
+        )
 
 
 def test_layouts_of_the_same_ratings_agree(data_dir):

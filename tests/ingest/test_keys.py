@@ -21,10 +21,6 @@ def test_placeholder_ids_are_missing(tmp_path, column):
     assert not read_table(typed).rows.key.any()
 
 
-def test_zero_is_a_review_id_where_they_count_up_from_it(tmp_path):
-    assert all(keys(tmp_path, "review_id", 0, 1, 2, 3))
-
-
 @either_id
 def test_ids_saved_as_floats_match_whole_numbers(tmp_path, column):
     found = keys(tmp_path, column, 7004500, "7004500.0", "web2", "web2.0", "7004500.1")
@@ -35,7 +31,7 @@ def test_ids_saved_as_floats_match_whole_numbers(tmp_path, column):
 @pytest.mark.parametrize(("column", "role"), [("review_id", "review_id"), ("user_id", "user")])
 def test_rounded_ids_stop_the_run_wherever_they_are(tmp_path, column, role):
     ids = [*range(7000, 7300), "1.23450E+12"]
-    with pytest.raises(InputError, match=rf"r\.csv: a spreadsheet has rounded.*{column}.*input\.{role}=none"):
+    with pytest.raises(InputError, match=rf"r\.csv: .*{column}.*rounded.*input\.{role}=none"):
         keys(tmp_path, column, *ids)
     assert not any(keys(tmp_path, column, *ids, **{role: "none"}))
     assert all(keys(tmp_path, column, "jo+shop@example.org", "aGE+12"))

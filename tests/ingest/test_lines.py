@@ -41,9 +41,27 @@ def test_nested_keys(tmp_path, other):
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_a_json_document_is_refused_with_a_remedy(tmp_path, indent):
-    with pytest.raises(InputError, match=r"r\.json: this is one JSON document.*jq"):
-        read(write(tmp_path / "r.json", json.dumps([json.loads(CLEAN[0])], indent=indent)))
+@pytest.mark.parametrize("wrap", [list, lambda found: {"pages": [{"n": 1}], "data": {"reviews": found}}])
+def test_a_json_document_is_read_up_to_the_size_of_a_record(tmp_path, indent, wrap):
+    reviews = [json.loads(line) | {"text": "x" * 5000} for line in CLEAN]
+    path = write(tmp_path / "r.json", json.dumps(wrap([*reviews, None]), indent=indent))
+    write(tmp_path / "none.json", json.dumps(wrap([]), indent=indent))
+    result = read(tmp_path, cuts=3)
+    assert result.triples == [("7", 4, 1_500_000_000 + n) for n in range(300)]
+    assert result.rejects == [("not a JSON object", "")]
+    with pytest.raises(InputError, match=r"r\.json: .*JSON document.*input\.max_record_mb"):
+        read(path, max_record_mb=1)
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(InputError, match=r"r\.json: .*cut off"):
+        read(path)
+
+
+def test_netflix_names_each_film_above_its_ratings(tmp_path, monkeypatch):
+    monkeypatch.setattr("persuasion_core.ingest.parse.BLOCK_BYTES", 50)
+    lines = ["1:", *["900,3,2020-01-01"] * 20, "2:", "901,4", "902,5,2020-01-01"]
+    result = read(write(tmp_path / "combined_data_1.txt", *lines))
+    assert result.triples == [("1", 3, 1577836800)] * 20 + [("2", 5, 1577836800)]
+    assert result.rejects == [("wrong number of fields", "")]
 
 
 def test_amazons_python_literals(tmp_path):

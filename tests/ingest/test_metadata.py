@@ -54,32 +54,22 @@ def test_a_table_of_items_may_have_repeats_dates_or_small_numbers(tmp_path, kind
 
 
 @either_kind
-@pytest.mark.parametrize(
-    ("rated", "described", "chosen"),
-    [
-        ({"item_id": IDS}, {"id": IDS, "sku": SKUS}, "id"),
-        ({"item_id": SKUS}, {"id": IDS, "sku": SKUS}, "sku"),
-        ({"item_id": ["9000"] * 30}, {"id": IDS, "sku": SKUS}, "id"),
-        ({"SKU": ["9000"] * 30}, {"product_id": IDS, "sku": IDS[::-1]}, "sku"),
-        ({"item_id": IDS}, {"id": IDS, "sku": IDS}, "sku"),
-    ],
-)
-def test_metadata_is_joined_by_the_ids_that_the_ratings_use(tmp_path, kind, rated, described, chosen):
-    save(tmp_path / f"a.{kind}", **rated, rating=5, date=DAYS)
-    save(tmp_path / f"b.{kind}", **described, category="Toys")
-    assert read(tmp_path).plan.sources[1].layout.columns["item"].name == chosen
+def test_metadata_is_joined_by_the_column_that_is_named_as_in_the_ratings(tmp_path, kind):
+    save(tmp_path / f"a.{kind}", SKU=SKUS, rating=5, date=DAYS)
+    save(tmp_path / f"b.{kind}", product_id=IDS, sku=SKUS, category="Toys")
+    assert list(read(tmp_path).metadata.item_id) == SKUS
 
 
-def test_two_columns_of_ids_that_fit_equally_stop_the_run(tmp_path):
+def test_other_columns_of_ids_stop_the_run(tmp_path):
     save(tmp_path / "a.csv", item_id=IDS, rating=5, date=DAYS)
-    save(tmp_path / "b.csv", id=IDS, sku=IDS[::-1], category="Toys")
-    with pytest.raises(InputError, match=r"b\.csv: either 'sku' or 'id'.*'item_id'"):
+    save(tmp_path / "b.csv", id=IDS, sku=SKUS, category="Toys")
+    with pytest.raises(InputError, match=r"b\.csv: .*metadata_item=id or .*metadata_item=sku"):
         read(tmp_path)
-    assert list(read(tmp_path, item="id").metadata.item_id) == IDS
+    assert list(read(tmp_path, metadata_item="id").metadata.item_id) == IDS
 
 
 @either_kind
 def test_a_table_of_items_may_be_empty(tmp_path, kind):
     save(tmp_path / "a.csv", item_id=IDS, rating=5, date=DAYS)
-    save(tmp_path / f"b.{kind}", id=[], sku=[], category=[])
+    save(tmp_path / f"b.{kind}", id=[], category=[])
     assert read(tmp_path).metadata.empty

@@ -71,7 +71,7 @@ def test_repeats_match_a_dictionary(seed):
         detail = "review" if has_id[row] else (time[row], level[row])
         latest[(item[row], key[row], detail) if key[row] else row] = row
     repeats = find_repeats(
-        HASHES[item], key, has_id, time, level, version, np.zeros(len(item), np.int32), []
-    ).rows
+        HASHES[item], key, has_id, key, time, level, version, np.zeros(len(item), np.int32), []
+    ).repeats
     assert sorted(set(range(len(item))) - set(repeats)) == sorted(latest.values())
     assert 0 < len(repeats) == len(set(repeats))

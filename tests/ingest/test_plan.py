@@ -75,15 +75,15 @@ def test_partition_folders_fill_missing_columns(tmp_path):
 
 
 def test_the_fingerprint_follows_the_file_and_how_it_is_read(tmp_path):
-    path = write(tmp_path / "r.csv", "item,rating,score,time", "a,1,2,2020-01-01")
+    path = write(tmp_path / "r.csv", "item,rating,mark,time", "a,1,2,2020-01-01")
 
     def fingerprint(**settings):
         return plan(path, **settings).sources[0].fingerprint
 
     first, stamp = fingerprint(), path.stat().st_mtime_ns
     assert fingerprint(max_malformed=0.5, day_first=True) == first
-    others = [fingerprint(rating="score"), fingerprint(encoding="cp1252")]
-    write(path, "item,rating,score,time", "a,3,2,2020-01-01")
+    others = [fingerprint(rating="mark"), fingerprint(encoding="cp1252")]
+    write(path, "item,rating,mark,time", "a,3,2,2020-01-01")
     os.utime(path, ns=(stamp, stamp))
     others.append(fingerprint())
     os.utime(path, ns=(stamp, stamp + 1))
@@ -111,16 +111,43 @@ def test_planning_imports_neither_numba_nor_pandas(tmp_path):
         ("item,category\na,Toys", {}, "only describes items"),
         ("x1,y2,5,1500000000", {}, r"no header.*--format amazon-2014"),
         ("Dear diary", {}, "unknown layout"),
-        ("PK\x03\x04", {}, "zip archive"),
         ("i\0t\0e\0m\0", {}, r"not text in utf-8.*input\.encoding"),
         ("PAR1 and no more", {}, "Parquet data is cut off"),
-        ("item,rating,time\n9.78014E+12,5,2020-01-01", {}, "spreadsheet has rounded"),
         ("item,rating,time\na,5,2020-01-01", {"format": "tripadvisor"}, "cannot be read as tripadvisor"),
     ],
 )
 def test_a_file_that_cannot_be_planned_names_the_cause(tmp_path, content, settings, message):
     with pytest.raises(InputError, match=rf"^r\.csv: .*{message}"):
         plan(write(tmp_path / "r.csv", content), **settings)
+
+
+def test_a_workbook_is_read_as_its_sheet(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "SKU": ["007", 7003],
+            "Stars": [4, 5],
+            "Date": pd.to_datetime([0, 43_200], unit="s", origin="2020-01-01"),
+        }
+    )
+    frame.to_excel(path := tmp_path / "r.xlsx", startrow=2)
+    assert read(path).triples == [("007", 4, 1577836800), ("7003", 5, 1577880000)]
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(InputError, match=r"r\.xlsx: the xlsx data is cut off"):
+        read(path)
+
+
+def test_dumps_with_other_columns_and_side_files(tmp_path):
+    write(tmp_path / "a/Books.csv", "user_id,parent_asin,rating,sort_timestamp", "u,a,5,1577836800000")
+    write(
+        tmp_path / "a/meta.json", '{"asin": "a", "category": ["Tea"], "also_buy": [], "date": "May 1, 2009"}'
+    )
+    result = read(tmp_path / "a")
+    assert (result.triples, list(result.metadata.category)) == ([("a", 5, 1577836800)], ["Tea"])
+    write(
+        tmp_path / "b/1_movies_per_genre/Drama.csv", "name,year,release_date,rating", "Up,2009,1 May 2009,8.3"
+    )
+    write_layout("imdb", random_reviews(9, items=1), tmp_path / "b/2_reviews_per_movie_raw")
+    assert len(read(tmp_path / "b").rows) == 9
 
 
 def test_wrong_arguments(tmp_path):

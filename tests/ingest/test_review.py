@@ -12,7 +12,8 @@ def test_the_limit_on_malformed_records(tmp_path):
     )
     path = ratings_file(tmp_path / "r.csv", [5] * 94 + ["x"] * 4 + [77] * 2)
     with pytest.raises(
-        InputError, match=r"r\.csv: 6 of the run's 100 .*rating not a number \(4, such as 'x'\)"
+        InputError,
+        match=r"r\.csv: 6 of the run's 100 .*rating not a number \(4, such as '\(text of 1 bytes\)'\)",
     ):
         read(path)
     assert len(read(path, max_malformed=0.1).rows) == 94
@@ -32,7 +33,7 @@ def test_one_mostly_malformed_file_stops_a_large_run_unless_it_is_tiny(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("ratings", "cause"), [([], "no records"), ([""], "has a rating"), (["x"], "not a number")]
+    ("ratings", "cause"), [([], "no records"), ([""], "unrated"), (["x"], "not a number")]
 )
 def test_a_run_with_nothing_usable_stops(tmp_path, ratings, cause):
     with pytest.raises(InputError, match=rf"r\.csv: no record is usable.*{cause}"):

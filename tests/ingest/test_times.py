@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from persuasion_core.errors import InputError
-from persuasion_core.ingest.dates import NO_TIME
+from persuasion_core.ingest.rows import CODED, NO_TIME
 from persuasion_core.ingest.times import read_times
 from tests.ingest.reader import read, read_table, write
 
@@ -41,16 +41,12 @@ NONSENSE = [
         "2019-01-30 25:00",
         "0001-01-01",
         "9999-12-31",
-        "0",
         "-1",
-        "12",
     ),
     *(
         "1.54888E+12",
         "30 Foo 2019",
         "2019-01-30 20:34:56 XYZ",
-        "20190231",
-        "201901302500",
         "9" * 30,
         "1/30/19 13:00 PM",
     ),
@@ -63,16 +59,21 @@ EXPECTED = (
 )
 
 
+def times(values):
+    time, other, flags = read_times(values)
+    return np.where(flags & CODED, other, time).tolist()
+
+
 @pytest.mark.parametrize("text", EXPECTED)
 def test_each_form_alone(text):
-    assert read_times(pa.array([text]), "refused")[0].tolist() == [EXPECTED[text]]
+    assert times(pa.array([text])) == [EXPECTED[text]]
 
 
 def test_a_time_does_not_depend_on_its_neighbours():
     rng = np.random.default_rng(0)
     for size in (2, 3, 20, 500) * 10:
         texts = rng.choice(list(EXPECTED), size).tolist()
-        assert read_times(pa.array(texts), "refused")[0].tolist() == [EXPECTED[text] for text in texts]
+        assert times(pa.array(texts)) == [EXPECTED[text] for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_a_time_does_not_depend_on_its_neighbours():
     ],
 )
 def test_typed_columns(values):
-    assert read_times(values, "seconds")[0].tolist() == [1548806400 * 10**6, NO_TIME]
+    assert times(values) == [1548806400 * 10**6, NO_TIME]
 
 
 def dated(path, *dates, header="item,rating,date"):
@@ -104,7 +105,29 @@ def test_small_numbers_are_read_by_what_the_file_holds(tmp_path):
     counted = read(dated(tmp_path / "a.csv", 0, 1, 2))
     assert list(counted.rows.time) == [0, 10**6, 2 * 10**6]
     assert "before 1973" in counted.reading.notes[0]
-    assert read(dated(tmp_path / "a.csv", *[1548806400] * 30, 0)).rejects == [("time not understood", "0")]
+    assert read(dated(tmp_path / "a.csv", *[1548806400] * 30, 0)).rejects == [("placeholder time", "")]
+
+
+@pytest.mark.parametrize(
+    "placeholder", ["0", "1900-01-01", "1970-01-01 00:00:00", "01/01/1970", "2099-12-31"]
+)
+def test_a_placeholder_among_real_times_is_rejected(tmp_path, placeholder):
+    result = read(dated(tmp_path / "a.csv", *["2020-05-01"] * 40, placeholder), cuts=2)
+    assert (set(result.dates), result.rejects) == ({"2020-05-01 00:00:00"}, [("placeholder time", "")])
+
+
+def test_old_dates_that_run_on_into_later_ones_are_real(tmp_path):
+    days = pd.date_range("1965-01-01", "1980-01-01", freq="30D")
+    assert read(dated(tmp_path / "a.csv", *days)).dates == list(map(str, days))
+
+
+def test_bare_years_are_years(tmp_path):
+    assert read(dated(tmp_path / "a.csv", 2011, 2012)).dates == ["2011-01-01 00:00:00", "2012-01-01 00:00:00"]
+
+
+def test_a_stated_time_format(tmp_path):
+    path = dated(tmp_path / "a.csv", "2019年1月30日 20h34")
+    assert read(path, time_format="%Y年%m月%d日 %Hh%M").dates == ["2019-01-30 20:34:00"]
 
 
 def test_one_late_date_decides_the_order_of_the_whole_file(tmp_path):
@@ -158,21 +181,15 @@ def test_digits_down_to_the_minute_or_hour_are_no_unix_time(tmp_path, stamp, clo
     )
 
 
-def test_unix_times_that_look_like_hours_by_chance_stay_and_a_mixture_stops(tmp_path):
-    seconds = list(range(2019013000, 2019013100))
-    assert [time for *_, time in read(dated(tmp_path / "a.csv", *seconds)).triples] == seconds
-    with pytest.raises(InputError, match=r"a\.csv: most of its times are a date and an hour.* 6 are not"):
-        read(dated(tmp_path / "a.csv", *seconds[:30]))
-
-
 @pytest.mark.parametrize("files", [1, 60])
 def test_a_two_digit_year_in_front_is_not_taken_for_the_day(tmp_path, files):
     days = pd.date_range("2024-01-01", periods=60).strftime("%y-%m-%d")
     for number in range(files):
         dated(tmp_path / f"{number}.csv", *days[number::files])
-    with pytest.raises(InputError, match=r"0\.csv: .*begin with a two-digit year"):
+    with pytest.raises(InputError, match=r"0\.csv: .*begins with the year"):
         read(tmp_path, cuts=2)
-    assert read(tmp_path, day_first=True).dates[0] == "2001-01-24 00:00:00"
+    assert read(tmp_path, time_format="%y-%m-%d").dates[0] == "2024-01-01 00:00:00"
+    assert read(tmp_path, day_first=True, max_malformed=0.2).dates[0] == "2001-01-24 00:00:00"
 
 
 @pytest.mark.parametrize("form", ["%d-%m-%y", "%m/%d/%y"])

@@ -26,7 +26,7 @@ def test_rejects_repeats_and_copies_add_up(run, tmp_path):
     lake = Lake(tmp_path / "lake")
     rejects = lake.read("rejects")
     assert Counter(rejects["reason"]) == counts.rejected
-    assert {"77", "great", "soon"} <= set(rejects["value"])
+    assert set(rejects["value"]) == {"", "77", "(text of 5 bytes)", "(text of 4 bytes)"}
     assert_same(lake.read("items"), analyze(clean).items)
 
 
