@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     from persuasion_core.studies.simulate import Segment
 
+# Ratings are written a few items at a time, but one item's history and all of the truth must fit in memory.
+_MOST_ITEMS, _MOST_AN_ITEM = 100_000_000, 10_000_000
+
 
 class Model(StrEnum):
     herding = "herding"
@@ -25,11 +28,11 @@ class Model(StrEnum):
 def simulate(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .csv, .jsonl or .parquet file to write.")],
     model: Annotated[Model, typer.Option(help="Wang's herding or Xie's cascade.")] = Model.herding,
-    items: Annotated[int, typer.Option(min=1, help="Items in all.")] = 3000,
+    items: Annotated[int, typer.Option(min=1, max=_MOST_ITEMS, help="Items in all.")] = 3000,
     ratings: Annotated[
         int | None, typer.Option(min=1, help="Ratings in all. By default, 80 an item.")
     ] = None,
-    categories: Annotated[int, typer.Option(min=1, help="Categories, of equal size.")] = 1,
+    categories: Annotated[int, typer.Option(min=1, max=_MOST_ITEMS, help="Categories, of equal size.")] = 1,
     levels: Annotated[int, typer.Option(min=2, max=10, help="Ratings run from 1 to this.")] = 5,
     strength: Annotated[float | None, typer.Option(help="Herding: the strength of θ (0.8).")] = None,
     drift: Annotated[float | None, typer.Option(min=0, help="Herding: how far items drift; try 0.3.")] = None,
@@ -61,6 +64,10 @@ def simulate(
     forces: dict[str, Any] = {"strength": 0.8, "gamma": 0.3} | chosen
     forces |= {"bombs": bombs, "boosts": boosts, "changes": changes}
     ratings = ratings or 80 * items
+    if ratings > _MOST_AN_ITEM * items:
+        raise InputError(
+            f"--ratings is {ratings:,}, over {_MOST_AN_ITEM:,} an item. Lower it, or raise --items."
+        )
     segments = [
         Segment(
             f"C{n + 1}", (items + n) // categories, (ratings + n) // categories, model.value, levels, **forces

@@ -43,6 +43,8 @@ def plain_errors(suspects: Sequence[str] = ()) -> Iterator[None]:
         yield
     except OSError as error:
         raise PersuasionError(str(error)) from error
+    except MemoryError as error:
+        raise PersuasionError(f"This machine ran out of memory. {error}".strip()) from error
     except Exception as error:
         library = type(error).__module__.partition(".")[0]
         if library == "pyarrow":

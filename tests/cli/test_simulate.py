@@ -38,6 +38,8 @@ def test_a_herding_dump_comes_with_its_truth(cli, tmp_path, monkeypatch):
         (["--model", "cascade", "--alpha", "half"], "--alpha takes numbers"),
         (["--model", "cascade", "--gamma", "1.5"], "gamma must be"),
         (["--gamma", "0.5"], "belongs to --model cascade"),
+        (["--items", 10**20], "Invalid value for '--items'"),
+        (["--ratings", 10**20], "raise --items"),
         (["--items", "10", "--ratings", "5"], "each item a rating"),
     ],
 )
