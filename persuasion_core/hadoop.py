@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from persuasion_core.storage import (
     CorruptFileError,
     FileInfo,
     Storage,
+    at_once,
     is_local,
     temporary_name,
 )
@@ -63,13 +64,32 @@ def _as_os_error(uri: str) -> Iterator[None]:
         raise OSError(f"{uri}: {error}") from None
 
 
+def _files_and_folders(statuses: Sequence[Any]) -> tuple[set[FileInfo], Sequence[Any]]:
+    """Hadoop's listing, as files and the paths of folders."""
+    files, folders = set(), []
+    for status in statuses:
+        path = status.getPath()
+        if status.isDirectory():
+            folders.append(path)
+        else:
+            files.add(FileInfo(path.toString(), status.getLen(), status.getModificationTime() * 1_000_000))
+    return files, folders
+
+
 class HadoopStorage:
     """The stores that the session's Hadoop settings name."""
 
     def __init__(self, spark: "SparkSession") -> None:
         context: Any = spark.sparkContext
-        self._jvm, self._conf = context._jvm, context._jsc.hadoopConfiguration()
-        self._path = self._jvm.org.apache.hadoop.fs.Path
+        self._conf, java, apache = (
+            context._jsc.hadoopConfiguration(),
+            context._jvm.java,
+            context._jvm.org.apache,
+        )
+        # Each dot in a Java name is a call to the JVM, so the names are looked up once.
+        self._path, self._buffer = apache.hadoop.fs.Path, java.io.ByteArrayOutputStream
+        self._copy, self._consume = apache.commons.io.IOUtils.copyLarge, apache.commons.io.IOUtils.consume
+        self._checked, self._crc = java.util.zip.CheckedInputStream, java.util.zip.CRC32
 
     def _open(self, uri: str) -> tuple[Any, Any]:
         path = self._path(uri)
@@ -87,20 +107,22 @@ class HadoopStorage:
             return bool(system.exists(path))
 
     def list(self, uri: str, pattern: bool = True) -> list[FileInfo]:
-        found = set()
         with _as_os_error(uri):
             system, path = self._open(uri)
-            if system.exists(path):
-                waiting = [system.getFileStatus(path)]
-            else:
-                waiting = list((pattern and system.globStatus(path)) or [])
-            while waiting:
-                status = waiting.pop()
-                if status.isDirectory():
-                    waiting += system.listStatus(status.getPath())
-                else:
-                    modified = status.getModificationTime() * 1_000_000
-                    found.add(FileInfo(status.getPath().toString(), status.getLen(), modified))
+
+        def inside(folder: Any) -> tuple[set[FileInfo], Sequence[Any]]:
+            with _as_os_error(uri):
+                return _files_and_folders(system.listStatus(folder))
+
+        try:
+            found, folders = inside(path)  # a file lists as itself
+        except FileNotFoundError:
+            with _as_os_error(uri):
+                found, folders = _files_and_folders((pattern and system.globStatus(path)) or [])
+        while folders:
+            level = at_once(inside, folders)
+            found.update(*(files for files, _ in level))
+            folders = [folder for _, below in level for folder in below]
         return sorted(found)
 
     def read(self, uri: str, start: int = 0, length: int | None = None) -> bytes:
@@ -109,20 +131,18 @@ class HadoopStorage:
             stream = system.open(path)
             try:
                 stream.seek(start)
-                sink = self._jvm.java.io.ByteArrayOutputStream()
-                wanted = -1 if length is None else length
-                self._jvm.org.apache.commons.io.IOUtils.copyLarge(stream, sink, 0, wanted)
+                sink = self._buffer()
+                self._copy(stream, sink, 0, -1 if length is None else length)
                 return bytes(sink.toByteArray())
             finally:
                 stream.close()
 
     def checksum(self, uri: str) -> Checksum:
         with _as_os_error(uri):
-            (system, path), java = self._open(uri), self._jvm.java
-            stream = java.util.zip.CheckedInputStream(system.open(path), java.util.zip.CRC32())
+            system, path = self._open(uri)
+            stream = self._checked(system.open(path), self._crc())
             try:
-                size = self._jvm.org.apache.commons.io.IOUtils.consume(stream)
-                return Checksum(size, stream.getChecksum().getValue())
+                return Checksum(self._consume(stream), stream.getChecksum().getValue())
             finally:
                 stream.close()
 

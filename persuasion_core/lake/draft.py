@@ -56,7 +56,10 @@ def draft(log: Log, run_id: str | None = None) -> Iterator[str]:
 def _clean_up(log: Log, run_id: str) -> None:
     # What cannot be removed now is left to `prune`, and must not hide the run's own error.
     with suppress(OSError, PersuasionError):
-        for folder in folders_of(run_id) - folders_named_by(log.runs()):
+        # A published run names all that is needed of its own, which spares reading every other commit.
+        latest = log.head().commit
+        commits = [latest] if latest and latest.run_id == run_id else log.runs()
+        for folder in folders_of(run_id) - folders_named_by(commits):
             remove_folder(log, folder)
         log.storage.delete(f"{log.root}/active/{run_id}")
 

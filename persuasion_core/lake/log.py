@@ -177,12 +177,17 @@ class Log:
 
     def _records(self, folder: str) -> tuple[list[Commit], list[str]]:
         """A folder's sound commits, and its damaged files."""
-        commits, damaged = [], []
-        for path, file in self._files(folder).items():
+        files = self._files(folder)
+
+        def record(path: str) -> Commit | str | None:
             try:
-                commits.append(self._commit(file))
+                return self._commit(files[path])
             except DamagedRecordError:
-                damaged.append(path)
+                return path
             except FileNotFoundError:  # pruned since it was listed
-                continue
-        return commits, damaged
+                return None
+
+        found = at_once(record, files)
+        return [one for one in found if isinstance(one, Commit)], [
+            one for one in found if isinstance(one, str)
+        ]

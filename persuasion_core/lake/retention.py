@@ -3,6 +3,7 @@
 import re
 import time
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from persuasion_core.errors import InputError
@@ -22,7 +23,7 @@ from persuasion_core.lake.draft import (
 )
 from persuasion_core.lake.following import follow, switch
 from persuasion_core.lake.log import Log, now, sequence_of
-from persuasion_core.storage import RUN_ID
+from persuasion_core.storage import RUN_ID, at_once
 
 
 class Pruned(NamedTuple):
@@ -96,7 +97,7 @@ def prune(
     unnamed = with_tables - published - ended - running
     done_with = (ended | with_staged) - running - unnamed
     folders = {folder for run_id in done_with for folder in folders_of(run_id)} - folders_named_by(kept)
-    freed = sum(remove_folder(log, folder) for folder in folders)
+    freed = sum(at_once(partial(remove_folder, log), folders))
 
     for run_id in begun.keys() - running:
         log.storage.delete(begun[run_id].uri)

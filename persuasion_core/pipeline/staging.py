@@ -35,10 +35,8 @@ _BLOCK_OPTIONS = {
 
 def stage_inputs(cluster: Cluster, run: Run) -> Staged:
     """Stage every source that the current commit does not have. A table is always read."""
-    log, parent, sources, salt = run.log, run.parent, run.plan.sources, run.log.salt()
-    batches = {
-        name: files for name, files in (parent.staged if parent else {}).items() if log.is_intact(files)
-    }
+    parent, sources, salt = run.parent, run.plan.sources, run.log.salt()
+    batches = dict(parent.staged) if parent else {}
     known = {entry.tag: entry for entry in (parent.inputs if parent else ()) if entry.batch in batches}
     inputs: dict[int, Input] = {
         slot: replace(known[tag], name=source.name, reused=True)

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from persuasion_core import InputError, Lake
-from tests.shop import run, saved, shop
+from persuasion_core.lake.tables import TABLES
+from tests.shop import assert_same_lakes, saved, shop
+from tests.shop import run as run_in_memory
 
 
 @pytest.fixture
@@ -39,13 +41,34 @@ def test_every_command_works_on_it(cli, lake, tmp_path):
         ["forecast", "0001"],
         ["backtest"],
         ["report", "-o", tmp_path / "a.html"],
+        ["incidents"],
+        ["runs"],
+        *(["export", table] for table in TABLES),
         ["rollback"],
         ["prune"],
     ):
         result = cli(command[0], lake, *command[1:])
         assert result.code == 0, (command, result.err)
-    assert run(saved(shop(20), tmp_path / "a.csv"), lake).commit.sequence == 4
+
+
+def test_spark_opens_it_whole_with_later_columns_as_null(spark, lake):
+    commit = Lake(lake).commit
+    for name, table in TABLES.items():
+        found = Lake(lake).read(name, spark=spark)
+        rows = found.collect()
+        assert (found.columns, len(rows)) == (table.schema.names, commit.rows.get(name, 0))
+        if rows:
+            later = set(found.columns) - set(pd.read_parquet(lake / "runs" / commit.run_id / name))
+            assert all(row[column] is None for row in rows for column in later)
+            assert name != "items" or "n_set_aside" in later
+
+
+def test_it_takes_a_new_run(run, lake, tmp_path):
+    source = saved(shop(20), tmp_path / "a.csv")
+    assert run(source, lake).commit.sequence == 3
     assert "new" in set(Lake(lake).read("changes")["change"])
+    run_in_memory(source, tmp_path / "fresh")
+    assert_same_lakes(lake, tmp_path / "fresh")
 
 
 def test_a_newer_format_is_refused_and_left_alone(cli, lake, tmp_path):
