@@ -1,9 +1,8 @@
 """Every setting of a run, as one validated, frozen object."""
 
 import difflib
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import Field, dataclass, field, fields, is_dataclass
+from dataclasses import Field, asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,6 +11,7 @@ from persuasion_core.incidents.settings import IncidentSettings
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
 from persuasion_core.lake.settings import LakeSettings
 from persuasion_core.models import Models
+from persuasion_core.settings_file import assignments, flatten, read_settings_file
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Settings(Models):
 
         known = dict(definitions())
         nested: dict[str, Any] = {}
-        for key, value in _flatten(values):
+        for key, value in flatten(values):
             if key not in known:
                 raise InputError(f"There is no setting {key!r}. Did you mean {_nearest(key, known)!r}?")
             section, _, name = key.rpartition(".")
@@ -72,19 +72,12 @@ class Settings(Models):
     @classmethod
     def load(cls, config: str | Path | None = None, overrides: Iterable[str] = ()) -> Self:
         """Read a TOML file, then apply `KEY=VALUE` texts over it."""
-        try:
-            text = Path(config).read_text(encoding="utf-8-sig") if config else ""
-            values = dict(_flatten(tomllib.loads(text)))
-        except OSError as error:
-            raise InputError(f"{config}: {error.strerror}.") from None
-        except ValueError as error:
-            raise InputError(f"{config} is not a UTF-8 TOML file: {error}.") from None
-        for override in overrides:
-            key, equals, value = override.partition("=")
-            if not equals:
-                raise InputError(f"--set takes KEY=VALUE, such as cascade.max_reads=30, not {override!r}.")
-            values[key.strip()] = value.strip()
-        return cls.of(values)
+        return cls.of(read_settings_file(config).values | assignments(overrides))
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from their defaults, by dotted key."""
+        defaults = dict(flatten(asdict(type(self)())))
+        return {key: value for key, value in flatten(asdict(self)) if value != defaults[key]}
 
 
 def definitions() -> Iterator[tuple[str, Field[Any]]]:
@@ -96,14 +89,6 @@ def definitions() -> Iterator[tuple[str, Field[Any]]]:
             yield from ((f"{outer.name}.{inner.name}", inner) for inner in fields(section))
         else:
             yield outer.name, outer
-
-
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def _nearest(key: str, known: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from persuasion_core.cli import demo, export, history, incidents, look, run, simulate, study
+from persuasion_core.cli import demo, export, history, incidents, inspect, look, run, simulate, study
 from persuasion_core.cli.console import errors, shown
 from persuasion_core.errors import PersuasionError
 from persuasion_core.pipeline.failures import plain_errors
@@ -25,7 +25,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for panel, commands in {
-    "Fit": (run.run, demo.demo),
+    "Fit": (inspect.inspect, run.run, demo.demo),
     "Look": (look.report, look.show, incidents.incidents, export.export),
     "Study": (study.forecast, study.backtest, simulate.simulate),
     "Operate": (history.runs, history.rollback, history.prune),

@@ -3,31 +3,31 @@
 import json
 from contextlib import nullcontext
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from persuasion_core.cli import summary
 from persuasion_core.cli.console import errors, print_json
-from persuasion_core.cli.options import JsonOption
+from persuasion_core.cli.options import (
+    ConfigOption,
+    FormatOption,
+    InputsArgument,
+    JsonOption,
+    SetOption,
+    given,
+)
 from persuasion_core.errors import InputError, PersuasionError, PublishRefusedError
 
 
 def run(
-    inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Files, folders, globs, URIs, or table:NAME.")
-    ],
+    inputs: InputsArgument = None,
     lake: Annotated[
-        str, typer.Option(metavar="DIR", help="The lake to publish to. It is created if need be.")
-    ],
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")] = None,
-    format: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The inputs' format, if not recognised.")
+        str | None, typer.Option(metavar="DIR", help="The lake to publish to. It is created if need be.")
     ] = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting. May be repeated.")
-    ] = None,
+    config: ConfigOption = None,
+    format: FormatOption = None,
+    overrides: SetOption = None,
     as_of: Annotated[
         datetime | None,
         typer.Option(
@@ -50,13 +50,12 @@ def run(
     from persuasion_core.cli.progress import showing_progress
     from persuasion_core.lake.following import NotSwitchedError
     from persuasion_core.pipeline.job import run_job
-    from persuasion_core.settings import Settings
 
-    _leave(json_to, {"status": "running", "lake": lake})  # or a killed run would leave the last one's outcome
     try:
-        settings = Settings.load(
-            config, [*(overrides or []), *([f"input.format={format}"] if format else [])]
-        )
+        inputs, lake, settings = given(inputs, lake, config, format, overrides)
+        if lake is None:
+            raise InputError("Name the lake, with --lake DIR or as run.lake in the file of --config.")
+        _leave(json_to, {"status": "running", "lake": lake})  # or a killed run would leave the last outcome
         with nullcontext() if as_json else showing_progress() as clock:
             day = as_of.date() if as_of else None
             outcome = run_job(

@@ -9,7 +9,7 @@ from persuasion_core.cli.console import counted, errors, print_table, shown
 from persuasion_core.cli.incidents import as_plain, in_words, print_incidents
 
 if TYPE_CHECKING:
-    from persuasion_core.lake.commit import Commit
+    from persuasion_core.lake.commit import Commit, Counts
     from persuasion_core.pipeline.job import Outcome
 
 _LISTED, _INCIDENTS = 8, 5
@@ -42,7 +42,7 @@ def print_summary(outcome: "Outcome") -> None:
     """The summary that ends a run."""
     commit = outcome.commit
     if outcome.unchanged:
-        for line in _skipped(commit):
+        for line in skipped_lines(commit.skipped):
             errors.print(shown(line))
         errors.print(f"Nothing has changed since run {commit.run_id}, which stays current.")
         if outcome.queue.open:
@@ -105,7 +105,6 @@ def next_step(outcome: "Outcome", lake: str) -> str:
 
 
 def _reading(commit: "Commit") -> list[str]:
-    counts = commit.counts
     alike = defaultdict(list)
     for entry in commit.inputs:
         alike[("metadata in " if entry.role == "metadata" else "") + entry.description].append(entry.name)
@@ -117,18 +116,24 @@ def _reading(commit: "Commit") -> list[str]:
         lines.append(f"Read {counted(len(alike) - _LISTED, 'other layout')}, which --json lists.")
     if reused := sum(entry.reused for entry in commit.inputs):
         lines.append(f"An earlier run had parsed {reused:,} of {counted(len(commit.inputs), 'input')}.")
-    lines += _skipped(commit)
-    reasons = ", ".join(f"{number:,} {reason}" for reason, number in counts.rejected.items())
-    later = f" + {counts.later:,} later" if commit.as_of else ""
-    lines.append(
-        f"{counted(counts.records, 'record')} = {counts.kept:,} kept + {counted(counts.repeats, 'repeat')}"
-        f"{later} + {counts.n_rejected:,} rejected" + (f" ({reasons})." if reasons else ".")
-    )
+    lines += skipped_lines(commit.skipped)
+    lines.append(records_line(commit.counts))
     categories = counted(commit.rows["categories"], "category", "categories")
     return [*lines, f"{counted(commit.rows['items'], 'item')} in {categories}, rated {commit.scale}."]
 
 
-def _skipped(commit: "Commit") -> list[str]:
-    skipped = [f"{name} ({reason})" for name, reason in commit.skipped.items()]
+def records_line(counts: "Counts") -> str:
+    """Where the records went."""
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in counts.rejected.items())
+    later = f" + {counts.later:,} later" if counts.later else ""
+    return (
+        f"{counted(counts.records, 'record')} = {counts.kept:,} kept + {counted(counts.repeats, 'repeat')}"
+        f"{later} + {counts.n_rejected:,} rejected" + (f" ({reasons})." if reasons else ".")
+    )
+
+
+def skipped_lines(reasons: dict[str, str]) -> list[str]:
+    """The files that were left out, if any."""
+    skipped = [f"{name} ({reason})" for name, reason in reasons.items()]
     more = f" and {len(skipped) - _LISTED:,} more" if len(skipped) > _LISTED else ""
     return [f"Skipped {', '.join(skipped[:_LISTED])}{more}."] if skipped else []

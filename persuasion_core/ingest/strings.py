@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 # How exports spell a missing value.
 MISSING = ("", "null", "none", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "-")
 
+_NO_BREAK_SPACE = "\xa0".encode()
 # A long number as a spreadsheet or a float holds it, without its last digits.
 _ROUNDED = r"^-?(\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d\.\d+E(1[6-9]|[2-9]\d)|(9\d|\d{3})\d{14,}\.0)$"
 # A small number, or digits in the form of a date. Anything else could be a name or an id.
@@ -55,11 +56,13 @@ def as_bytes(values: pa.Array) -> pa.Array:
 
 
 def as_ids(values: pa.Array) -> pa.Array:
-    """As `as_bytes`, with 7003.0 as 7003. Raises `RoundedError` for 1.23E+12."""
+    """As `as_bytes`, with 7003.0 as 7003 and plain spaces. Raises `RoundedError` for 1.23E+12."""
     if values.type == pa.float32() and (pc.max(pc.abs(values)).as_py() or 0) >= 2**24:
         raise RoundedError("ids were rounded to numbers like 1.23E+12")
     ids = as_bytes(values)
     content = _content(ids)[1].tobytes()  # searched far faster than the rows
+    if _NO_BREAK_SPACE in content:
+        ids = as_bytes(pc.replace_substring(ids, _NO_BREAK_SPACE, b" "))
     if b"." not in content and b"+" not in content:
         return ids
     if pc.match_substring_regex(ids, _ROUNDED).true_count:

@@ -44,7 +44,7 @@ def account_for(reading: Reading, counts: pa.Table) -> Counts:
     return found
 
 
-def notes_on(reading: Reading, counts: pa.Table, context: Context) -> tuple[str, ...]:
+def reading_notes(reading: Reading, counts: pa.Table) -> tuple[str, ...]:
     """What a user should know about how the inputs were read and ordered."""
     disputed, metadata, described, items = _totals(counts, "disputed", "metadata", "described", "items")
     notes = [*reading.notes, *_doubts(reading, counts)]
@@ -58,6 +58,12 @@ def notes_on(reading: Reading, counts: pa.Table, context: Context) -> tuple[str,
             f"The metadata describes only {described:,} of the {items:,} items. "
             "Check that it uses the same ids as the ratings."
         )
+    return tuple(notes)
+
+
+def notes_on(reading: Reading, counts: pa.Table, context: Context) -> tuple[str, ...]:
+    """The notes on the reading, and on what its times allow."""
+    notes = list(reading_notes(reading, counts))
     if not context.calendar.dated:
         notes.append(
             "The times are not dates to the day, or span under two weeks. So no incident could be looked "

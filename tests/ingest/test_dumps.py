@@ -3,9 +3,8 @@
 import pandas as pd
 import pytest
 
-from persuasion_core import Lake
-from persuasion_core.errors import InputError
-from tests import shop
+from persuasion_core import Lake, Settings
+from persuasion_core.pipeline.job import run_job
 from tests.ingest.reader import read
 
 
@@ -22,40 +21,42 @@ def test_every_sample_gives_its_expected_counts(data_dir):
         assert found == tuple(expected)
 
 
-def test_every_export_gives_its_expected_result(data_dir, tmp_path):
-    answers = {
-        "scrape-timestamp": "time=review_date",
-        "place-average-halves": "rating=review_rating",
-        "place-average-tenths": "rating=review_rating",
-        "two-stores-merged": "rating=score,rating time=at,date",
-        "products-beside-reviews": f"metadata={data_dir}/exports/products-beside-reviews/products.csv",
-    }
+ANSWERS = {
+    "scrape-timestamp": "time=review_date",
+    "place-average-halves": "rating=review_rating",
+    "place-average-tenths": "rating=review_rating",
+    "two-stores-merged": "rating=score,rating time=at,date",
+    "products-beside-reviews": "metadata={}products.csv",
+}
+
+
+def test_every_export_gives_its_expected_result_once_pinned(data_dir, cli, tmp_path):
     for row in pd.read_csv(data_dir / "exports/expected.csv", keep_default_na=False).itertuples():
-        path, lake = data_dir / "exports" / row.input, tmp_path / str(row.Index)
-        settings = row.settings.split()
-        if answer := answers.get(row.input.split("/")[0]):
-            settings = [f"input.{setting}" for setting in answer.split()]
-            with pytest.raises(InputError) as refusal:
-                shop.run(path, lake)
-            assert all(f"--set {setting}" in str(refusal.value) for setting in settings)
-        shop.run(path, lake, dict(setting.split("=") for setting in settings))
-        items, first = Lake(lake).read("items"), read(path, **dict(s[6:].split("=") for s in settings)).dates
-        mean = (items.extrinsic_score * items.n_ratings).sum() / items.n_ratings.sum()
-        found = (
-            len(items),
-            items.n_ratings.sum(),
-            round(mean, 6),
-            items.category.nunique(),
-            int(min(first)[:4]),
+        path, lake, settings = (
+            f"{data_dir}/exports/{row.input}",
+            tmp_path / str(row.Index),
+            row.settings.split(),
         )
-        assert (row.input, *found) == (
-            row.input,
-            row.items,
-            row.kept,
-            row.mean,
-            row.categories,
-            row.first_year,
-        )
+        if answer := ANSWERS.get(row.input.split("/")[0]):
+            settings, refusal = [f"input.{s}".format(path) for s in answer.split()], cli("inspect", path)
+            assert refusal.code == 2
+            assert all(f"--set {setting}" in refusal.err for setting in settings)
+        result = cli("inspect", path, *(f"--set={setting}" for setting in settings))
+        assert f"The dates run from {row.first_year}" in result.err, row.input
+        (config := tmp_path / "pinned.toml").write_text(result.out)
+        run_job([path], str(lake), Settings.load(config), in_memory=True)
+        items = Lake(lake).read("items")
+        mean = round(items.extrinsic_score @ items.n_ratings / items.n_ratings.sum(), 6)
+        found = (len(items), items.n_ratings.sum(), mean, items.category.nunique())
+        assert found == (row.items, row.kept, row.mean, row.categories), row.input
+
+
+def test_pinned_settings_read_every_dump_as_before(data_dir, cli, tmp_path):
+    for name in pd.read_csv(data_dir / "dumps/expected.csv").input:
+        first = cli("inspect", data_dir / "dumps" / name)
+        (config := tmp_path / "pinned.toml").write_text(first.out)
+        assert first.code == 0
+        assert cli("inspect", "--config", config).err == first.err
 
 
 def test_layouts_of_the_same_ratings_agree(data_dir):

@@ -35,3 +35,8 @@ def test_rounded_ids_stop_the_run_wherever_they_are(tmp_path, column, role):
         keys(tmp_path, column, *ids)
     assert not any(keys(tmp_path, column, *ids, **{role: "none"}))
     assert all(keys(tmp_path, column, "jo+shop@example.org", "aGE+12"))
+
+
+def test_a_no_break_space_does_not_split_an_item(tmp_path):
+    rows = [f"{item},5,2020-01-01" for item in ("Grill 1", "Grill\xa01", "Grill 1\xa0")]
+    assert set(read(write(tmp_path / "r.csv", "item,rating,date", *rows)).rows.item_id) == {"Grill 1"}
