@@ -4,6 +4,7 @@ import errno
 import os
 import re
 from contextlib import suppress
+from pathlib import Path
 
 from persuasion_core.errors import InputError
 from persuasion_core.lake.commit import Commit
@@ -47,6 +48,15 @@ def point_link(log: Log, commit: Commit) -> None:
         with suppress(FileNotFoundError):
             os.unlink(temporary)
     sync(log.root)
+
+
+def stray_links(log: Log) -> list[Path]:
+    """Links that have not yet become `current`. They lead nowhere, so a store does not list them."""
+    return (
+        [path for path in Path(log.root, "active").glob(".*") if path.is_symlink()]
+        if is_local(log.root)
+        else []
+    )
 
 
 def _contents(log: Log, folder: str) -> set[tuple[str, int]]:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from persuasion_core.errors import InputError
 from persuasion_core.lake.catalog import Catalog
 from persuasion_core.lake.commit import Commit
-from persuasion_core.lake.current import check_link
+from persuasion_core.lake.current import check_link, stray_links
 from persuasion_core.lake.damage import described, faults_in
 from persuasion_core.lake.draft import (
     SILENT_SECONDS,
@@ -24,6 +25,8 @@ from persuasion_core.lake.draft import (
 from persuasion_core.lake.following import follow, switch
 from persuasion_core.lake.log import Log, now, sequence_of
 from persuasion_core.storage import RUN_ID, at_once
+
+_TEMPORARY = re.compile(rf"/\.([^/]+\.json|{RUN_ID})\.[0-9a-f]{{32}}\.tmp$")
 
 
 class Pruned(NamedTuple):
@@ -135,8 +138,12 @@ def _named(log: Log, run: str) -> _Doomed:
 
 def _remove_temporary_files(log: Log) -> None:
     """A run that is killed while it publishes leaves a temporary file, which names no run."""
+    before = time.time() - SILENT_SECONDS
     for folder in ("commits", "as-of", "active"):
         for file in log.storage.list(f"{log.root}/{folder}", pattern=False):
-            old = time.time() - file.modified_ns / 1e9 > SILENT_SECONDS
-            if old and re.search(rf"/\.([^/]+\.json|{RUN_ID})\.[0-9a-f]{{32}}\.tmp$", file.uri):
+            if file.modified_ns / 1e9 < before and _TEMPORARY.search(file.uri):
                 log.storage.delete(file.uri)
+    for link in stray_links(log):
+        with suppress(FileNotFoundError):
+            if link.lstat().st_mtime < before and _TEMPORARY.search(str(link)):
+                link.unlink()
