@@ -4,7 +4,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -126,14 +126,17 @@ class Commit:
         """The inverse of `to_json`. `read` gives a file of the lake. Raises `DamagedRecordError`."""
         values = versioned(content, uri)
         try:
-            if "checksums" in values and values.pop("checksum") != _checksum(values):
+            if values.keys() & {"checksums", "checksum"} and values.pop("checksum") != _checksum(values):
                 raise DamagedRecordError(uri)
             if "keep_runs" not in values["settings"]["lake"] or "items" not in values["rows"]:
                 raise DamagedRecordError(uri)
-            values["scale"], values["counts"] = Scale(**values["scale"]), Counts(**values["counts"])
+            values["scale"], values["counts"] = (
+                Scale(**values["scale"]),
+                Counts(**_known(values["counts"], Counts)),
+            )
             values["notes"], inputs = tuple(values["notes"]), values["inputs"]
             values["inputs"] = StoredInputs(inputs, read) if isinstance(inputs, str) else _entries(inputs)
-            return cls(**values)
+            return cls(**_known(values, cls))
         except (KeyError, TypeError, ValueError):
             raise DamagedRecordError(uri) from None
 
@@ -142,8 +145,13 @@ def _checksum(values: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(values, sort_keys=True).encode())
 
 
+def _known(values: dict[str, Any], record: type) -> dict[str, Any]:
+    """A later release may add fields within a format, and they must not pass for damage."""
+    return {one.name: values[one.name] for one in fields(record) if one.name in values}
+
+
 def _entries(inputs: list[dict[str, Any]]) -> tuple[Input, ...]:
-    return tuple(Input(**entry) for entry in inputs)
+    return tuple(Input(**_known(entry, Input)) for entry in inputs)
 
 
 def versioned(content: bytes, uri: str) -> dict[str, Any]:

@@ -71,6 +71,12 @@ def test_it_takes_a_new_run(run, lake, tmp_path):
     assert_same_lakes(lake, tmp_path / "fresh")
 
 
+def test_a_field_that_a_later_release_adds_is_not_damage(lake):
+    path, commit = lake / "commits" / "0000000002.json", Lake(lake).commit
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"later": 1}))
+    assert Lake(lake).commit == commit
+
+
 def test_a_newer_format_is_refused_and_left_alone(cli, lake, tmp_path):
     path = lake / "commits" / "0000000002.json"
     path.write_text(
