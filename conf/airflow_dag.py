@@ -1,4 +1,4 @@
-"""The nightly run and its pruning, for Airflow 3. Copy it to the DAG folder and set the four constants."""
+"""The nightly run and its pruning, for Airflow 3. Copy it to the DAG folder and set the constants."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -9,13 +9,16 @@ CHECKOUT = "/opt/persuasion"
 MASTER = "yarn"
 RATINGS = "hdfs:///data/ratings"
 LAKE = "hdfs:///data/lake"
+CATALOG = ""  # a database in the metastore, if its views should follow the current run
 
 # The values reach the shell as variables, so that no character in them is read as a command.
-ENV = {"CHECKOUT": CHECKOUT, "MASTER": MASTER, "RATINGS": RATINGS, "LAKE": LAKE}
+ENV = {"CHECKOUT": CHECKOUT, "MASTER": MASTER, "RATINGS": RATINGS, "LAKE": LAKE, "CATALOG": CATALOG}
 SUBMIT = (
     'cd "$CHECKOUT" && PATH="$CHECKOUT/.venv/bin:$PATH" sh conf/submit.sh cluster '
     "--master \"$MASTER\" --archives 'dist/environment.tar.gz#environment'"
+    " ${CATALOG:+--conf spark.sql.catalogImplementation=hive}"
 )
+OPTIONS = '--json ${CATALOG:+--set "lake.catalog=$CATALOG"}'
 
 with DAG(
     "persuasion",
@@ -27,7 +30,7 @@ with DAG(
 ) as dag:
     run = BashOperator(
         task_id="run",
-        bash_command=f'{SUBMIT} jobs/nightly.py "$RATINGS" --lake "$LAKE" --json',
+        bash_command=f'{SUBMIT} jobs/nightly.py "$RATINGS" --lake "$LAKE" {OPTIONS}',
         retries=1,
         retry_delay=timedelta(minutes=10),
     )
