@@ -47,6 +47,8 @@ class Trial:
 
     def after(self, planted: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The items and the incidents, with these ratings from new reviewers."""
+        if "user_id" in self.frame:
+            planted = planted.assign(user_id=self.frame["user_id"].max() + 1 + np.arange(len(planted)))
         result = analyze(pd.concat([self.frame, planted]))
         return result.items.set_index("item_id"), result.incidents
 

@@ -2,7 +2,15 @@
 
 import sys
 
-from benchmarks import attacks, cascade_calibration, forecasts, herding_calibration, stability
+from benchmarks import (
+    attacks,
+    audience,
+    cascade_calibration,
+    copying,
+    forecasts,
+    herding_calibration,
+    stability,
+)
 from benchmarks.acceptance import Row
 from benchmarks.real_data import DATA
 
@@ -13,7 +21,7 @@ def main(seeds: list[int]) -> None:
     figures: dict[tuple[str, str, str], list[Row]] = {}
     for seed in seeds:
         print(f"Seed {seed}", file=sys.stderr)
-        parts = cascade_calibration, herding_calibration, attacks, forecasts, stability
+        parts = cascade_calibration, herding_calibration, attacks, audience, copying, forecasts, stability
         for row in (row for part in parts for row in part.rows(seed)):
             figures.setdefault((row.case, row.figure, row.must_hold), []).append(row)
     print(

@@ -80,7 +80,7 @@ def _ratings(frame: pd.DataFrame) -> Ratings:
     levels = frame["rating"].to_numpy()
     histories = Histories(levels, offsets_of(frame.groupby("item_id").size()), levels.max() + 1)
     times = frame["time"].to_numpy("datetime64[us]").astype(np.int64)
-    return Ratings(histories, times, np.zeros(len(times), np.uint64), dated=True)
+    return Ratings.anonymous(histories, times, dated=True)
 
 
 def _bombed(frame: pd.DataFrame, seed: int) -> tuple[Ratings, np.ndarray]:

@@ -11,6 +11,18 @@ from persuasion_core.errors import InputError
 
 MIN_LEVELS, MAX_LEVELS = 2, 11
 DAY = 86_400_000_000  # in microseconds
+Z_95 = 1.959964  # standard errors on each side of a 95% interval
+HORIZON = 50  # the ratings whose mean `forecast_score` forecasts
+
+# What a model learns of a rating's reviewer. It is all zeros where the reviewer is unknown.
+RECORD = np.dtype(
+    [
+        ("items", np.int32),  # that they rated, this one included
+        ("lead", np.float32),  # the sum of their ratings of other items, each less that item's mean
+        ("mass", np.float32),  # how many ratings that sum is worth
+        ("tag", np.int32),  # the same for all of their ratings, and seldom for another's, in any lake
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,7 @@ class Ratings:
 
     histories: Histories
     times: NDArray[np.int64]  # UTC microseconds
-    reviewers: NDArray[np.uint64]  # salted fingerprints, and 0 where the reviewer is unknown
+    reviewers: NDArray[np.void]  # of RECORD
     dated: bool  # the times are real dates, to the day or finer
 
     def __post_init__(self) -> None:
@@ -95,13 +107,18 @@ class Ratings:
         if not len(self.times) == len(self.reviewers) == len(self.histories.levels):
             raise InputError("Every rating needs one time and one reviewer.")
 
+    @staticmethod
+    def anonymous(histories: Histories, times: NDArray[np.int64], dated: bool) -> "Ratings":
+        """Ratings whose reviewers are unknown."""
+        return Ratings(histories, times, np.zeros(len(times), RECORD), dated)
+
     def only(self, chosen: NDArray[np.bool_]) -> "Ratings":
         """The chosen ratings. An item with none is left out."""
         if chosen.all():
             return self
         offsets = np.unique(offsets_of(chosen)[self.histories.offsets])
         histories = Histories(self.histories.levels[chosen], offsets, self.histories.n_levels)
-        return Ratings(histories, self.times[chosen], self.reviewers[chosen], self.dated)
+        return Ratings(histories, self.times[chosen], self.reviewers.compress(chosen), self.dated)
 
 
 @dataclass(frozen=True)

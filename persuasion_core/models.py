@@ -9,6 +9,7 @@ from persuasion_core.cascade.settings import CascadeSettings
 from persuasion_core.columns import Column
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.present.settings import PresentSettings
+from persuasion_core.reviewers.settings import ReviewerSettings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,6 +25,7 @@ class Models:
     """One line for each model, in the order in which they run: its package's name, and its settings."""
 
     herding: HerdingSettings = field(default_factory=HerdingSettings)
+    reviewers: ReviewerSettings = field(default_factory=ReviewerSettings)
     cascade: CascadeSettings = field(default_factory=CascadeSettings)
     present: PresentSettings = field(default_factory=PresentSettings)
 
@@ -53,7 +55,8 @@ class Steps(Protocol):
     ) -> Mapping[str, "NDArray[Any]"]:
         """The values of the model's `ITEM_COLUMNS`. Item j belongs with `fits[category[j]]`.
 
-        `earlier` has the columns of the models that are listed before this one.
+        `earlier` has what the models that are listed before this one gave. A model may replace any of that,
+        and may add values that only later models read.
         """
 
 

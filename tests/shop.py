@@ -9,16 +9,19 @@ from persuasion_core.pipeline.job import run_job
 
 
 def shop(items=60, seed=0, first_item=0, categories=("Books", "Games")):
-    """Ratings of 1 to about 100 an item, with many ties in time."""
+    """Ratings of 1 to about 100 an item, with many ties in time. Half of the reviewers come back."""
     random = np.random.default_rng(seed)
     lengths = np.ceil(random.lognormal(2.5, 1.2, items)).astype(int)
     item = np.repeat(np.arange(items), lengths)
+    place = np.arange(len(item)) - np.searchsorted(item, item)
     quality = random.normal(3.8, 0.7, items)[item]
     days = pd.to_timedelta(random.integers(0, 90, len(item)), "D")
     frame = pd.DataFrame(
         {
             "item_id": [f"{number + first_item:04d}" for number in item],
-            "user_id": [f"user-{seed}-{row}" for row in range(len(item))],
+            "user_id": [
+                f"regular-{seed}-{n}" if n % 2 else f"user-{seed}-{row}" for row, n in enumerate(place)
+            ],
             "rating": np.clip(np.rint(random.normal(quality, 1.1)), 1, 5).astype(int),
             "time": (pd.Timestamp("2024-01-01") + days).strftime("%Y-%m-%d"),
             "category": np.array(categories)[(item + first_item) % len(categories)],

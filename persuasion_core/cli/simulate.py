@@ -33,10 +33,14 @@ def simulate(
         int | None, typer.Option(min=1, help="Ratings in all. By default, 80 an item.")
     ] = None,
     categories: Annotated[int, typer.Option(min=1, max=_MOST_ITEMS, help="Categories, of equal size.")] = 1,
-    levels: Annotated[int, typer.Option(min=2, max=10, help="Ratings run from 1 to this.")] = 5,
+    levels: Annotated[int, typer.Option(min=2, max=11, help="Ratings run from 1 to this.")] = 5,
     strength: Annotated[float | None, typer.Option(help="Herding: the strength of θ (0.8).")] = None,
     drift: Annotated[float | None, typer.Option(min=0, help="Herding: how far items drift; try 0.3.")] = None,
     trend: Annotated[float | None, typer.Option(help="Herding: the common trend; try -0.07.")] = None,
+    harshness: Annotated[
+        float | None,
+        typer.Option(min=0, help="Herding: how far reviewers, who then come back, differ; try 0.25."),
+    ] = None,
     gamma: Annotated[float | None, typer.Option(help="Cascade: every item's γ (0.3).")] = None,
     alpha: Annotated[
         str | None, typer.Option(help="Cascade: every item's α, as 0.1,0.1,0.2,0.2,0.4.")
@@ -54,7 +58,7 @@ def simulate(
     except ValueError:
         raise InputError(f"--alpha takes numbers with commas between them, not {alpha!r}.") from None
     options: dict[str, dict[str, Any]] = {
-        "herding": {"strength": strength, "drift": drift, "trend": trend},
+        "herding": {"strength": strength, "drift": drift, "trend": trend, "harshness": harshness},
         "cascade": {"gamma": gamma, "alpha": shares},
     }
     chosen = {name: value for name, value in options.pop(model).items() if value is not None}

@@ -28,8 +28,8 @@ _THETA_SD = 0.5  # of an entry between categories
 _FULL_BORROWING_SE = 0.55
 _PARENT_ITEMS = 5.0
 _ENTRY_RATINGS = 5
-_BORROWS = " The fit on all categories is used instead."
-_NO_EFFECT = " Scores assume that they do not."
+_BORROWS = " Until then, scores use the fit on all categories."
+_NO_EFFECT = " Until then, scores assume that there is no herding."
 _PAPER = " Scores use the paper's estimator regardless, which finds influence even in shuffled ratings."
 
 
@@ -108,6 +108,9 @@ def _fit_order(
         herding_strength_reversed=strength(theta_reversed),
         herding_strength_reversed_se=behind.strength_se if len(weights) else None,
         herding_share=share,
+        trend_share=(1 - borrowing) * finding.belief + borrowing * parent.trend_share,
+        herding_lead=finding.lead if ahead.strength_se <= MAX_STRENGTH_SE else None,
+        herding_lead_needed=finding.lead_needed if ahead.strength_se <= MAX_STRENGTH_SE else None,
         verdict=finding.verdict,
         verdict_sentence=finding.sentence + ("" if not borrowing else _NO_EFFECT if is_overall else _BORROWS),
         borrowed=borrowing > 0 and not is_overall,
@@ -165,6 +168,7 @@ def _with_paper_theta(sample: Histories, model: HerdingModel, settings: HerdingS
         herding_strength_reversed=100 * strength(theta_reversed),
         herding_strength_reversed_se=None,
         herding_share=1.0,
+        trend_share=1.0,
         drift_variance=0.0,
         verdict_sentence=model.verdict_sentence.removesuffix(_BORROWS).removesuffix(_NO_EFFECT) + _PAPER,
         borrowed=False,

@@ -6,13 +6,15 @@ ITEM_COLUMNS = (
     Column("extrinsic_score", "score", "The plain mean, of every rating as given."),
     Column("bayes_score", "score", "The plain mean, shrunk toward the category's by empirical Bayes."),
     Column(
-        "intrinsic_score", "score", "How a first reviewer, shown nothing, would rate the item over its life."
+        "intrinsic_score",
+        "score",
+        "How good the item has been over its life: without incidents and herding, and fair to who rated it.",
     ),
     Column("intrinsic_low", "score", "The lower end of its 95% interval."),
     Column("intrinsic_high", "score", "The upper end of its 95% interval."),
     Column("score_gap", "gap", "Extrinsic minus intrinsic score: the sum of the `gap_` columns."),
     Column("gap_sampling", "gap", "The part of the gap that comes from having few ratings."),
-    Column("gap_trend", "gap", "The part that a category's items share as their ratings pile up."),
+    Column("gap_trend", "gap", "The part that comes from the way that ratings rise or fall as they pile up."),
     Column("gap_herding", "gap", "The part that comes from reviewers following this item's own history."),
     Column("mu", "numbers", "Wang's μ: the item's own log-odds for each level."),
 )
@@ -29,6 +31,20 @@ CATEGORY_COLUMNS = (
     Column("herding_strength_reversed_se", "number", "Its standard error."),
     Column(
         "herding_share", "number", "The share of θ that the evidence puts down to herding. Scores use it."
+    ),
+    Column("herding_lead", "number", "How much stronger the order effect is forward in time than backward."),
+    Column(
+        "herding_lead_needed",
+        "number",
+        "The lead that a verdict of herding needs. Null with too little data.",
+    ),
+    Column(
+        "shared_trend",
+        "gap",
+        "How far the trend has moved the average item from its first reviewers' view.",
+    ),
+    Column(
+        "trend_share", "number", "The share of that which the evidence puts down to herding. Scores undo it."
     ),
     Column("theta", "matrix", "Wang's θ: how each level in the history moves each level of the next rating."),
     Column("theta_se", "matrix", "Its standard errors."),

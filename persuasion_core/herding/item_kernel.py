@@ -12,7 +12,8 @@ from persuasion_core.jit import kernel, subkernel
 
 N_TERMS = len(TREND_SCALES)
 # Columns of a category's table, with a row for each level: the trend, these, θ, and the prior's precision.
-SLOPE, MIX, PRIOR, THETA = range(N_TERMS, N_TERMS + 4)
+# LEVEL is what the trend adds at the age at which items are scored.
+SLOPE, MIX, PRIOR, LEVEL, THETA = range(N_TERMS, N_TERMS + 5)
 # Columns of an item's results. After μ, if there is room, come its covariance and the trend's gradient.
 MEAN, INTRINSIC, VARIANCE, SPREAD, FITTED, UNHERDED, FUTURE, AGE = range(8)
 MU = AGE + N_TERMS
@@ -215,10 +216,11 @@ def _look_back(length: int, n_blocks: int, blocks: Floats, work: Floats, out: Fl
 def _look_ahead(
     length: int, horizon: float, table: Floats, divisor: Floats, blocks: Floats, work: Floats, out: Floats
 ) -> None:
-    """Score the first rating, and the expected path over the horizon in three strides."""
+    """Score a rating that no history sways, and the expected path over the horizon in three strides."""
     top, row = len(table) - 1, blocks.shape[1] - 1
     for k in range(top + 1):
-        blocks[_ODDS, row, k], blocks[_COUNTS, row, k], blocks[_SHOWN, row, k] = 1.0, 0.0, 0.0
+        blocks[_ODDS, row, k] = np.exp(table[k, LEVEL])
+        blocks[_COUNTS, row, k] = blocks[_SHOWN, row, k] = 0.0
     mean = out[INTRINSIC] = _predict(blocks, _ODDS, row, work)
     for k in range(top + 1):
         out[SPREAD] += work[_P, k] * (k - mean) * (k - mean)

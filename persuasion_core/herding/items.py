@@ -10,10 +10,9 @@ from persuasion_core.errors import InputError
 from persuasion_core.herding.model import Floats, HerdingModel, centred_levels, softmax, strength
 from persuasion_core.herding.posterior import posterior, shifted
 from persuasion_core.herding.settings import HerdingSettings
-from persuasion_core.histories import Histories
+from persuasion_core.histories import Z_95, Histories
 
 _SHORT = 10  # ratings
-_Z_95 = 1.959964
 # In simulations, a strength of 1 stretches distances by about a third.
 _STRETCH, _MAX_DOUBT = 0.35, 0.6
 # In simulated cascades, the chance of copying is about this multiple of `_inflation`'s measure.
@@ -28,7 +27,8 @@ def score_items(
 ) -> dict[str, Floats]:
     """The herding columns of `items`, on a scale from 1. Item j is scored by `models[categories[j]]`.
 
-    The intrinsic score is Wang's (2014): the mean of softmax(μ). Unlike there, μ has a prior.
+    The intrinsic score is Wang's (2014), the mean of softmax(μ), but μ has a prior and the trend is added
+    as it stands at the model's `scored_age`.
     """
     categories, n_levels = np.asarray(categories), histories.n_levels
     _check(histories, categories, models, settings)
@@ -40,17 +40,18 @@ def score_items(
     def of_category(name: str) -> Floats:
         return np.array([getattr(model, name) for model in models])[categories]
 
-    # Undoing the trend is a long step back to the first reviewer, and the trend is only estimated.
-    trend_variance = np.einsum("is,ist,it->i", fit.age, of_category("trend_covariance"), fit.age)
+    # The trend is undone from the item's own age to the age that is scored, and it is only estimated.
+    undone = fit.age - of_category("scored_age")
+    trend_variance = np.einsum("is,ist,it->i", undone, of_category("trend_covariance"), undone)
     doubt, inflation = np.array([(_doubt(model), _inflation(model)) for model in models])[categories].T
     # Herding that the data could not measure would have stretched each item's distance from the mean.
     stretch = _STRETCH * doubt * fit.age[:, 0] * (fit.fitted - of_category("bayes_mean"))
     # Copying weakens only what the later ratings say, and not what the prior or the first one does.
     later = (histories.lengths - 1) / (histories.lengths + of_category("bayes_weight"))
-    margin = _Z_95 * np.sqrt(fit.variance * (1 + later * (inflation - 1)) + fit.spread**2 * trend_variance)
+    margin = Z_95 * np.sqrt(fit.variance * (1 + later * (inflation - 1)) + fit.spread**2 * trend_variance)
     # The stretch is in levels. Bent like the rest, it would span the whole scale for an item near its end.
     below, above = (
-        np.hypot(shifted(fit.intrinsic, side * margin, n_levels) - fit.intrinsic, _Z_95 * stretch)
+        np.hypot(shifted(fit.intrinsic, side * margin, n_levels) - fit.intrinsic, Z_95 * stretch)
         for side in (-1, 1)
     )
     return {

@@ -1,7 +1,7 @@
 """What is learned about one category: all that scoring and forecasting its items needs."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Literal, Self
 
 import numpy as np
@@ -51,6 +51,22 @@ class HerdingModel:
     bayes_mean: float
     bayes_weight: float  # in ratings
     drift_variance: float  # of an item's unforeseen change, as a slope of its logits across levels
+    herding_lead: float | None = None  # how much stronger the order effect is forward than backward
+    herding_lead_needed: float | None = None
+    # The mean of each trend term over the category's items, and how far the trend has moved them on average.
+    usual_age: Floats = field(default_factory=lambda: np.zeros(len(TREND_SCALES)))
+    shared_trend: float = 0.0
+    trend_share: float = 0.0  # of that, which the evidence puts down to herding
+
+    @property
+    def scored_age(self) -> Floats:
+        """The trend's terms at which items are scored.
+
+        A trend that all items share cannot be told from a changing audience. So scores go back toward the
+        first reviewer, where Wang (2014) puts them, only by the share that the evidence gives to herding.
+        That is `herding_share` before items' own drift is taken off, since such drift moves no category.
+        """
+        return (1 - self.trend_share) * self.usual_age
 
     @property
     def n_levels(self) -> int:
@@ -59,7 +75,7 @@ class HerdingModel:
 
     def to_json(self) -> str:
         """Strict JSON, with null for NaN."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = dict(vars(self))
         for name, value in values.items():
             if isinstance(value, np.ndarray):
                 values[name] = np.where(np.isnan(value), np.array(None), value).tolist()
@@ -68,8 +84,8 @@ class HerdingModel:
     @classmethod
     def from_json(cls, text: str) -> Self:
         """The exact inverse of `to_json`."""
-        stored = json.loads(text)  # an older lake's may hold more
-        values = {field.name: stored[field.name] for field in fields(cls)}
+        stored = json.loads(text)  # an older lake's has other fields
+        values = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
         for name, value in values.items():
             if isinstance(value, list):
                 values[name] = np.array(value, dtype=np.float64)

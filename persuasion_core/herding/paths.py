@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from persuasion_core.herding.model import Floats, HerdingModel, history_divisor, softmax, trend_terms
 from persuasion_core.herding.posterior import posterior, shifted
-from persuasion_core.histories import Histories
+from persuasion_core.histories import HORIZON, Histories
 
 BAND = (0.05, 0.95)
-_FORECAST_HORIZON = 50
 _COVERAGE_ITEMS, _COVERAGE_PATHS = 400, 200
 
 
@@ -36,7 +35,7 @@ class Futures:
         self.lengths = histories.lengths[:, None].astype(np.float64)
         rng = np.random.default_rng(seed)
         self._draws_seed = rng.integers(2**63)
-        fit, size = posterior(histories, [model], horizon=_FORECAST_HORIZON, details=True), model.n_levels - 1
+        fit, size = posterior(histories, [model], horizon=HORIZON, details=True), model.n_levels - 1
         mode, self.age = fit.mu.T[:, :, None], fit.age
         self.mu = np.repeat(mode, n_paths, axis=2)
         tilt, drift = self.values[:, None, None], np.sqrt(model.drift_variance)

@@ -22,7 +22,7 @@ class Posterior(NamedTuple):
     mean: Floats
     intrinsic: Floats
     variance: Floats  # of `intrinsic`, with the category's model taken as known
-    spread: Floats  # the variance of a first rating
+    spread: Floats  # the variance of one rating with that mean
     fitted: Floats  # the model's mean over the item's ratings
     unherded: Floats  # the same, had the history always been the category's mean mix
     future: Floats  # the mean of the next `horizon` ratings
@@ -82,6 +82,7 @@ def _tables(models: Sequence[HerdingModel]) -> Floats:
     # The kernel centres every history. Raw counts are not centred, so their mean comes back as a slope.
     tables[:, :, layout.SLOPE] = np.einsum("ckj,cj,c->ck", theta, mix, raw_counts)
     tables[:, :, layout.PRIOR] = [model.prior_mean for model in models]
+    tables[:, :, layout.LEVEL] = [model.trend @ model.scored_age for model in models]
     tables[:, :, layout.THETA : layout.THETA + n_levels] = theta
     tables -= tables[:, -1:]
     tables[:, :, layout.MIX] = mix

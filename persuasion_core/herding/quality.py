@@ -36,12 +36,13 @@ def fit_quality(sample: Weighted, model: HerdingModel, parent: HerdingModel) -> 
     lengths = sample.histories.lengths
     # A trend is common only if several items share it.
     weights = sample.presence.sum() / (sample.presence.sum() + 20) * sample.presence * item_weights(lengths)
-    gram = _trend_gram(lengths)
+    gram, model = _trend_gram(lengths), replace(model, usual_age=np.zeros(_N_TERMS))
     for _ in range(_PASSES):
         fit = posterior(sample.histories, [model], details=True)
         stepped = _step_trend(fit, weights, gram, model, parent)
         model = _step_prior(fit, sample.presence, stepped.trend - model.trend, stepped, parent)
-    return model
+    shares = sample.presence / sample.presence.sum()
+    return replace(model, usual_age=shares @ fit.age, shared_trend=shares @ (fit.unherded - fit.intrinsic))
 
 
 def _trend_gram(lengths: NDArray[np.int64]) -> Floats:

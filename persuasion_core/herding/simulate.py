@@ -39,12 +39,15 @@ def simulate(
     drift_shape: DriftShape = "linear",
     copying: float = 0.0,
     seed: int | np.random.Generator = 0,
+    generosity: Floats | float = 0.0,
 ) -> World:
     """Draw each item's ratings by Wang (2014), Equation 3, from its row of `mu`.
 
     The history is counts / (n + c) · (50 + c) / 52, or the paper's raw counts when `c` is None. The logits
     also tilt toward high levels by trend · log(1 + n), and by an item's own drift, whose standard deviation
     over a life is `drift`. With probability `copying` a rating repeats a recent one, as in Xie (2021).
+    `generosity` is a further tilt for each rating, from its reviewer. The true scores are then those of a
+    normal population of reviewers with the same spread.
     """
     lengths, mu = np.asarray(lengths, np.int64), np.array(mu, np.float64, order="C", ndmin=2)
     n_levels = mu.shape[1]
@@ -70,13 +73,21 @@ def simulate(
         raise InputError(f"Unknown drift shape {drift_shape!r}. Choose from {', '.join(_SHAPES)}.")
     offsets = offsets_of(lengths)
     levels, own_tilt = np.empty(offsets[-1], np.uint8), np.zeros((2, len(lengths)))
+    if np.shape(generosity) not in ((), levels.shape) or not np.isfinite(generosity).all():
+        raise InputError(f"generosity needs a finite number for each of the {len(levels):,} ratings.")
+    tilts = np.full(len(levels), generosity, np.float64)
     common_tilt = trend * np.log1p(np.arange(lengths.max(initial=0)))
     _draw(
         np.random.default_rng(seed), offsets, mu, np.ascontiguousarray(theta.T), history_divisor(c),
-        common_tilt, float(drift), _SHAPES.index(drift_shape), float(copying), levels, own_tilt,
+        common_tilt, tilts, float(drift), _SHAPES.index(drift_shape), float(copying), levels, own_tilt,
     )  # fmt: skip
     values = np.arange(1.0, n_levels + 1)
-    average, present = (softmax(mu + np.outer(tilt, values)) @ values for tilt in own_tilt)
+    people, shares = np.polynomial.hermite_e.hermegauss(7 if tilts.any() else 1)
+    people, shares = people * np.sqrt(tilts @ tilts / max(len(tilts), 1)), shares / shares.sum()
+    average, present = (
+        shares @ np.array([softmax(mu + np.outer(tilt + person, values)) @ values for person in people])
+        for tilt in own_tilt
+    )
     return World(Histories(levels, offsets, n_levels), mu, average, present)
 
 
@@ -138,6 +149,7 @@ def _draw(
     effect_of: Floats,
     divisor: tuple[float, float],
     common_tilt: Floats,
+    generosity: Floats,
     drift: float,
     shape: int,
     copying: float,
@@ -164,7 +176,9 @@ def _draw(
             own_tilt[0, item] += tilt / length
             scale, top, total = 1 / (divisor[0] * n + divisor[1]), -np.inf, 0.0
             for k in range(n_levels):
-                weights[k] = mu[item, k] + pull[k] * scale + (tilt + common_tilt[n]) * k
+                weights[k] = (
+                    mu[item, k] + pull[k] * scale + (tilt + common_tilt[n] + generosity[start + n]) * k
+                )
                 top = max(top, weights[k])
             for k in range(n_levels):
                 total += np.exp(weights[k] - top)

@@ -27,16 +27,24 @@ _LEAST_EXCESS, _START_Z, _FULL_Z, _LEAST_RISE_Z = 0.1, 0.5, 7.0, 4.0
 # Strong drift in real ratings gives more excess than in simulations, and must not start a correction.
 _DRIFT_MARGIN = 1.35
 
+# Each answers "do early ratings steer later ones?", and then says what to do.
 _SENTENCES: dict[Verdict, str] = {
-    "herding": "Early ratings steer later ones.",
-    "drift": "Ratings move together over time. Changing quality does this, as does copying recent reviews.",
-    "both": "Early ratings steer later ones, and ratings also move together over time as quality might.",
-    "none": "No lasting order effect was found, though some forms of copying leave none.",
-    "too_little_data": "There are too few long histories to tell whether early ratings steer later ones.",
+    "herding": "Yes: early ratings steer later ones here.",
+    "drift": "No herding found. Items here get better or worse over time.",
+    "both": "Yes: early ratings steer later ones here, and items also get better or worse over time.",
+    "none": "No: early ratings have no lasting effect on later ones here.",
+    "too_little_data": "Cannot tell: too few items have long histories.",
+}
+_ADVICE: dict[Verdict, str] = {
+    "herding": " Display the ranking score, which takes out as much of this as the evidence supports.",
+    "drift": " Recent ratings are the better guide, so display the ranking score.",
+    "both": " Display the ranking score, which allows for both as far as the evidence supports.",
+    "none": " The plain mean of an item with many ordinary ratings needs no correction for herding.",
+    "too_little_data": " Display the ranking score, and look again when there are more ratings.",
 }
 _MAYBE_LAUNCH = " An unusual launch audience could look the same, and these ratings cannot rule it out."
-_MAYBE_HERDING = " There are too few long histories to rule out herding as well."
-_OPPOSITE = " Here they move away from earlier ones, as when a site's audience or its scale changes."
+_MAYBE_HERDING = " There are too few long histories to rule herding out."
+_OPPOSITE = " Later ratings move away from earlier ones, as when a site's audience or its scale changes."
 _LAUNCH = " The first ratings stand apart, but in the way that an unusual launch audience's do."
 
 
@@ -75,6 +83,9 @@ class Finding(NamedTuple):
     sentence: str
     share: float
     theta: Floats
+    belief: float  # from 0 to 1, that there is herding at all
+    lead: float  # the evidence's excess
+    lead_needed: float
 
 
 class _Evidence(NamedTuple):
@@ -90,12 +101,19 @@ class _Evidence(NamedTuple):
         """The excess that this much drift would give by itself."""
         return _EXCESS_PER_DRIFT * max(self.drift.value, 0)
 
+    @property
+    def needed(self) -> float:
+        """The excess that a claim of herding needs."""
+        return max(_MIN_EFFECT / _HERDING_PER_EXCESS, self.from_drift + _HERDING_Z * self.excess.se)
+
 
 def judge(sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations, fit: Influence) -> Finding:
     """Weigh the evidence once, and draw the verdict and the correction from it."""
     evidence = _weigh(sample, mean_mix, c, forward)
     verdict, caveat = _verdict(evidence, fit)
-    return Finding(verdict, _sentence(verdict, caveat, evidence), *_correction(evidence, forward))
+    sentence, belief = _sentence(verdict, caveat, evidence), _belief(evidence)
+    share, theta = _correction(evidence, forward, belief)
+    return Finding(verdict, sentence, share, theta, belief, evidence.excess.value, evidence.needed)
 
 
 def _weigh(sample: Histories, mean_mix: Floats, c: float, forward: OrderEquations) -> _Evidence:
@@ -115,7 +133,7 @@ def _verdict(evidence: _Evidence, fit: Influence) -> tuple[Verdict, str]:
     if fit.strength_se > MAX_STRENGTH_SE:
         return "too_little_data", ""
     drifts = drift.value > max(_MIN_EFFECT, 2 * drift.se)
-    if excess.value > max(_MIN_EFFECT / _HERDING_PER_EXCESS, evidence.from_drift + _HERDING_Z * excess.se):
+    if excess.value > evidence.needed:
         is_launch, is_clear = marks().reading()
         if is_launch:
             return "drift" if drifts else "none" if is_clear else "too_little_data", _LAUNCH
@@ -131,16 +149,21 @@ def _verdict(evidence: _Evidence, fit: Influence) -> tuple[Verdict, str]:
 def _sentence(verdict: Verdict, caveat: str, evidence: _Evidence) -> str:
     if verdict == "drift" and not caveat and evidence.excess.value + 2 * evidence.excess.se > _CLEAR_EFFECT:
         caveat = _MAYBE_HERDING
-    return _SENTENCES[verdict] + caveat
+    return _SENTENCES[verdict] + caveat + _ADVICE[verdict]
 
 
-def _correction(evidence: _Evidence, forward: OrderEquations) -> tuple[float, Floats]:
-    """The share of θ that is herding, and the θ that scores may use. Both grow smoothly with the evidence."""
-    whole, excess, drift, marks = evidence
-    theta, *parts = forward.patterns()
+def _belief(evidence: _Evidence) -> float:
+    """How far scores act on herding, from 0 to 1. It grows smoothly with the evidence."""
+    excess = evidence.excess
     start = max(_LEAST_EXCESS, _DRIFT_MARGIN * evidence.from_drift + _START_Z * excess.se)
     belief = ramp(excess.value, start, max(_FULL_Z * excess.se, start + _LEAST_RISE_Z * excess.se))
-    belief = belief and min(belief, marks().support())
+    return belief and min(belief, evidence.marks().support())
+
+
+def _correction(evidence: _Evidence, forward: OrderEquations, belief: float) -> tuple[float, Floats]:
+    """The share of θ that is herding, and the θ that scores may use."""
+    whole, excess, drift, _ = evidence
+    theta, *parts = forward.patterns()
     if not belief:
         return 0.0, np.zeros_like(theta)
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from persuasion_core.columns import Column, Kind
 from persuasion_core.incidents import columns as incidents
 from persuasion_core.models import category_columns, item_columns
+from persuasion_core.reviewers import columns as reviewers
 
 TIME = pa.timestamp("us", tz="UTC")
 TYPES: dict[Kind, pa.DataType] = {
@@ -55,9 +56,9 @@ class Table:
         return pa.table(arrays, schema=self.schema)
 
 
-def _ending_with(last: tuple[str, ...], columns: Iterable[Column]) -> tuple[Column, ...]:
-    """The columns, with the named ones moved to the end, where a reader of the table looks for them."""
-    return tuple(sorted(columns, key=lambda column: column.name in last))
+def _models_last(columns: Iterable[Column]) -> tuple[Column, ...]:
+    """The columns, with each model's long JSON moved to the end, out of a reader's way."""
+    return tuple(sorted(columns, key=lambda column: column.name.endswith("_model")))
 
 
 GAPS = tuple(column.name for column in (*item_columns(), *incidents.ITEM_COLUMNS) if column.kind == "gap")
@@ -87,8 +88,7 @@ ITEMS = Table(
 CATEGORIES = Table(
     "categories",
     "One row for each category. Matrices have a row for each level of the next rating.",
-    _ending_with(
-        ("herding_model", "cascade_model", "present_model"),
+    _models_last(
         [
             CATEGORY,
             Column("n_items", "count", "Items in the category."),
@@ -146,7 +146,7 @@ SEQUENCES = Table(
 INCIDENTS = Table(
     "incidents",
     "One row for each stretch of days in which an item got far more ratings than usual, and unusual ones.",
-    (ITEM_ID, CATEGORY, *incidents.INCIDENT_COLUMNS),
+    (ITEM_ID, CATEGORY, *incidents.INCIDENT_COLUMNS, *reviewers.INCIDENT_COLUMNS),
 )
 
 REJECTS = Table(

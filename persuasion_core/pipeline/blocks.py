@@ -6,6 +6,7 @@ without touching single values, which would cost as much as the models do.
 """
 
 import gc
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, groupby
@@ -40,7 +41,7 @@ def each_in_pandas(frame: DataFrame, stage: Stage, gives: pa.Schema) -> DataFram
 
     def apply(group: pd.DataFrame) -> pd.DataFrame:
         with _on_executor():
-            blocks = pack(stage(unpack(group.to_dict("records"))), gives)
+            blocks = pack(_called(stage, group.to_dict("records")), gives)
             return pa.Table.from_batches(blocks, _packed(gives)).to_pandas()
 
     return frame.groupBy(frame.columns[0]).applyInPandas(apply, spark_schema(gives))
@@ -114,8 +115,15 @@ def _on_executor() -> Iterator[None]:
 def _applied(stage: Stage, batches: Batches) -> Iterator[pa.Table]:
     blocks = chain.from_iterable(map(_blocks_in, batches))
     for _, run in groupby(blocks, key=lambda block: next(iter(block.values()))):
-        frames = {name: unpack(part) for name, part in groupby(run, key=lambda block: block.get(FRAME))}
-        yield stage(frames[None]) if None in frames else stage(**frames)
+        yield _called(stage, run)
+
+
+def _called(stage: Stage, blocks: Iterable[Mapping[Any, Any]]) -> pa.Table:
+    by_frame: dict[Any, list[Mapping[Any, Any]]] = defaultdict(list)
+    for block in blocks:
+        by_frame[block.get(FRAME)].append(block)
+    frames = {name: unpack(part) for name, part in by_frame.items()}
+    return stage(frames[None]) if None in frames else stage(**frames)
 
 
 def _blocks_in(batch: pa.RecordBatch) -> Iterator[dict[str, Any]]:

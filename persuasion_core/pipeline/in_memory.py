@@ -15,19 +15,22 @@ from persuasion_core.pipeline.run import Findings, Run, Staged, Written, input_e
 from persuasion_core.pipeline.writing_in_memory import write_all
 from persuasion_core.settings import Settings
 from persuasion_core.stages import frames
+from persuasion_core.stages.buckets import reviewer_buckets
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import account_for, count, notes_on
 from persuasion_core.stages.decided import decision_notes, match_decisions
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.histograms import bin_items
+from persuasion_core.stages.incidents import incidents_table
 from persuasion_core.stages.items import items_table
 from persuasion_core.stages.order import order
 from persuasion_core.stages.ranks import count_standings, rank
 from persuasion_core.stages.read import read, refused_late, rejects_table, tallies_by_origin
+from persuasion_core.stages.reviewers import by_reviewer, look_up, notes_on_reviewers
 from persuasion_core.stages.rules import Rules, origin_of
 from persuasion_core.stages.sample import draw, draw_overall
 from persuasion_core.stages.score import score
-from persuasion_core.stages.set_aside import count_days, incidents_table, sequences_table
+from persuasion_core.stages.set_aside import count_days, sequences_table
 from persuasion_core.stages.significance import count_p_values, largest_significant
 from persuasion_core.stages.summarise import categories_table, curves_table
 from persuasion_core.storage import ArrowStorage
@@ -36,7 +39,7 @@ from persuasion_core.storage import ArrowStorage
 class Rows(NamedTuple):
     """What the parser gave: each bucket's RATINGS, all REFUSED, and each origin's tally."""
 
-    buckets: list[pa.Table]
+    buckets: dict[int, pa.Table]
     refused: list[pa.Table]
     tallies: dict[int, Tally]
 
@@ -54,23 +57,27 @@ class Computed(NamedTuple):
 
 def gather(parsed: Iterable[tuple[int, Parsed]], buckets: int) -> Rows:
     """Sort out what the stage `read` makes of each origin's parsed parts."""
-    parts, refused = defaultdict(list), []
     *tables, tallies = read(parsed, buckets)
-    for table in (table.rename_columns({"slice": "bucket"}) for table in tables):
-        if "reason" in table.column_names:
-            refused.append(table)
-        else:
-            for bucket, rows in frames.split(table):
-                parts[bucket].append(rows)
-    ratings = [pa.concat_tables(part, promote_options="default") for part in parts.values()]
+    tables = [table.rename_columns({"slice": "bucket"}) for table in tables]
+    refused = [table for table in tables if "reason" in table.column_names]
+    ratings = _regrouped(table for table in tables if "reason" not in table.column_names)
     return Rows(ratings, refused, tallies_by_origin(tallies))
+
+
+def _regrouped(tables: Iterable[pa.Table]) -> dict[int, pa.Table]:
+    """The rows of each key."""
+    parts = defaultdict(list)
+    for table in tables:
+        for key, rows in frames.split(table):
+            parts[key].append(rows)
+    return {key: pa.concat_tables(parts[key], promote_options="default") for key in sorted(parts)}
 
 
 def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Counts], None]) -> Computed:
     """As `on_spark.compute`. Only the stages that work on single ratings go a bucket at a time."""
     scale = rules.reading.scale
-    buckets = [order(ratings, rules) for ratings in rows.buckets]
-    sequences = pa.concat_tables(buckets)
+    buckets = {key: order(ratings, rules) for key, ratings in rows.buckets.items()}
+    sequences = pa.concat_tables(buckets.values())
     totals = count(sequences, settings)
     guard(counts := account_for(rules.reading, totals))
     decisions = read_decisions(settings.incidents.decisions, ArrowStorage())
@@ -78,19 +85,31 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
     notes = notes_on(rules.reading, totals, context)
     notes += decision_notes(match_decisions(sequences, context), decisions)
 
-    sample = draw(sequences, context)
+    people = reviewer_buckets(rules.rows, cores=1)
+    sent = _regrouped(by_reviewer(bucket, people, context) for bucket in buckets.values())
+    records = _regrouped(map(look_up, sent.values()))
+
+    def each_history(stage: Callable[..., pa.Table], **given: object) -> pa.Table:
+        return pa.concat_tables(
+            stage(bucket, context=context, records=records.get(key), **given)
+            for key, bucket in buckets.items()
+        )
+
+    sample = each_history(draw)
     (overall,) = fits_in(fit_overall(draw_overall(sample, context), context))
+    notes += notes_on_reviewers(overall["reviewers"])
     fits = fit(sample, overall, context)
 
-    shared = fits_in(fits)
-    scored = pa.concat_tables(score(bucket, shared, context) for bucket in buckets)
+    scored = each_history(score, fits=fits_in(fits))
     cut_off = largest_significant(count_p_values(scored))
 
     histograms = bin_items(scored, cut_off, context)
     items = items_table(scored, rank(count_standings(scored, context)), cut_off, scale)
     categories, curves = categories_table(histograms, fits, context), curves_table(histograms, fits, context)
     findings = Findings(scale, counts, notes, categories)
-    return Computed(findings, items, curves, incidents_table(sequences, context), sequences, context)
+    return Computed(
+        findings, items, curves, each_history(incidents_table, overall=overall), sequences, context
+    )
 
 
 def write_tables(run: Run) -> Written:

@@ -19,19 +19,21 @@ from persuasion_core.pipeline.run import Findings, Run, Written
 from persuasion_core.pipeline.staging import ratings_in, refused_in, stage_inputs, staged_frame
 from persuasion_core.pipeline.writing import Output, write_all
 from persuasion_core.settings import Settings
-from persuasion_core.stages.buckets import bucket_count
+from persuasion_core.stages.buckets import bucket_count, reviewer_buckets
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import COUNTED, account_for, count, notes_on
 from persuasion_core.stages.decided import MATCHES, decision_notes, match_decisions
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.frames import (
     ACTIVITY,
+    BY_REVIEWER,
     COUNTS,
     FITS,
     HISTOGRAMS,
     OVERALL_SAMPLE,
     P_VALUES,
     RANKS,
+    RECORDS,
     REFUSED,
     SAMPLE,
     SCORED,
@@ -42,14 +44,16 @@ from persuasion_core.stages.frames import (
     build,
 )
 from persuasion_core.stages.histograms import BINNED, bin_items
+from persuasion_core.stages.incidents import incidents_table
 from persuasion_core.stages.items import items_table
 from persuasion_core.stages.order import order
 from persuasion_core.stages.ranks import RANKED, count_standings, rank
 from persuasion_core.stages.read import refused_late, rejects_table
+from persuasion_core.stages.reviewers import SENT_FROM, by_reviewer, look_up, notes_on_reviewers
 from persuasion_core.stages.rules import Rules
-from persuasion_core.stages.sample import DRAWN_FROM, draw, draw_overall
+from persuasion_core.stages.sample import draw, draw_overall
 from persuasion_core.stages.score import SCORED_FROM, score
-from persuasion_core.stages.set_aside import DATED, PUBLISHED, count_days, incidents_table, sequences_table
+from persuasion_core.stages.set_aside import DATED, PUBLISHED, count_days, sequences_table
 from persuasion_core.stages.significance import count_p_values, largest_significant
 from persuasion_core.stages.summarise import categories_table, curves_table
 
@@ -57,7 +61,7 @@ _CATEGORY_ROWS = pa.schema([WHOLE, *CATEGORIES.schema])
 
 
 class Computed(NamedTuple):
-    """The tables that wait to be written, by name, and the frames of SEQUENCES and SCORED behind them."""
+    """The tables that wait to be written, by name, and the kept frames behind them."""
 
     findings: Findings
     outputs: dict[str, Output]
@@ -92,15 +96,21 @@ def compute(
             notes += decision_notes(_total(cluster, sequences.select(*PUBLISHED), match, MATCHES), decisions)
 
     with clock.stage("fitting"):
-        sample = keep(each(sequences.select(*DRAWN_FROM), partial(draw, context=context), SAMPLE))
+        people = reviewer_buckets(rules.rows, cluster.cores)
+        sent = each(
+            sequences.select(*SENT_FROM), partial(by_reviewer, buckets=people, context=context), BY_REVIEWER
+        )
+        records = each(regroup(people, sent), look_up, RECORDS)
+        histories = keep(regroup(buckets, sequences=sequences.select(*SCORED_FROM), records=records))
+        sample = keep(each(histories, partial(draw, context=context), SAMPLE))
         drawn = regroup(1, each(sample, partial(draw_overall, context=context), OVERALL_SAMPLE))
         (overall,) = fits_in(collect(each(drawn, partial(fit_overall, context=context), FITS), FITS))
+        notes += notes_on_reviewers(overall["reviewers"])
         fit_group = partial(fit, overall=overall, context=context)
         fits = keep(each(regroup(context.groups, sample), fit_group, FITS))
         shared = fits_in(collect(fits.select("group", "index", "fits"), FITS))
 
     with clock.stage("scoring"):
-        histories = regroup(buckets, sequences.select(*SCORED_FROM))
         scored = keep(each_in_pandas(histories, partial(score, fits=shared, context=context), SCORED))
         p_values = _total(cluster, scored.select("bucket", "gamma_p_value"), count_p_values, P_VALUES)
         cut_off = largest_significant(p_values)
@@ -112,13 +122,15 @@ def compute(
         ranked = regroup(buckets, scored=scored, ranks=each(regroup(context.groups, standings), rank, RANKS))
         outputs = {
             "sequences": Output(sequences.select(*PUBLISHED), partial(sequences_table, context=context)),
-            "incidents": Output(sequences.select(*PUBLISHED), partial(incidents_table, context=context)),
+            "incidents": Output(
+                histories.drop("record"), partial(incidents_table, overall=overall, context=context)
+            ),
             "items": Output(ranked, partial(items_table, cut_off=cut_off, scale=scale)),
             "categories": Output(summaries, partial(categories_table, context=context)),
             "curves": Output(summaries, partial(curves_table, context=context)),
         }
         findings = Findings(scale, counts, notes, _gathered(outputs["categories"]))
-    return Computed(findings, outputs, sequences, scored, buckets)
+    return Computed(findings, outputs, histories, scored, buckets)
 
 
 def write_tables(cluster: Cluster, run: Run) -> Written:

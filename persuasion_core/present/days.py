@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from persuasion_core.histories import DAY, Ratings
+from persuasion_core.histories import DAY, Ratings, offsets_of
 from persuasion_core.jit import kernel
-from persuasion_core.present.model import AGE_SCALES, COUNT_SCALES, FADE_DAYS, N_TERMS
+from persuasion_core.present.model import AGE_SCALES, COUNT_SCALES, FADE_DAYS, N_TERMS, Floats
 
 # Columns of a day: the mean of its ratings from 0 to 1 and of their squares, their number, how many they
 # count for, and the item's age. Then what has happened since the item's last day: the days, the step in log
@@ -42,6 +42,18 @@ def days_of(ratings: Ratings) -> Days:
         offsets,
     )
     return Days(rows[: offsets[-1]], offsets, 1 / (histories.n_levels - 1))
+
+
+def made_fair(days: Days, ratings: Ratings, generosity: Floats, weights: Floats) -> Days:
+    """The same days, with each rating less its reviewer's generosity, and counted by its weight."""
+    rows = days.rows.copy()
+    starts = offsets_of(rows[:, COUNT].astype(np.int64))[:-1]
+    mass = np.add.reduceat(weights, starts)
+    rows[:, VALUE] = (
+        np.add.reduceat(weights * (ratings.histories.levels - generosity), starts) * days.step / mass
+    )
+    rows[:, WEIGHT] *= mass / rows[:, COUNT]
+    return days._replace(rows=rows)
 
 
 @kernel

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from persuasion_core.histories import Sample, offsets_of
+from persuasion_core.histories import HORIZON, Sample, offsets_of
 from persuasion_core.present import days as day
 from persuasion_core.present import model as at
 from persuasion_core.present.days import Days, days_of
 from persuasion_core.present.kalman import MOST_SURPRISE, Filtered, filtered
-from persuasion_core.present.model import HORIZON, Floats, PresentModel
+from persuasion_core.present.model import Floats, PresentModel
 
 # What is assumed before any rating is seen. The level's walk moves it by about 2% of the scale in a year.
 _BLANK = PresentModel(

@@ -13,7 +13,6 @@ Floats = NDArray[np.float64]
 COUNT_SCALES, AGE_SCALES = (10.0, 100.0), (7.0, 180.0)
 N_TERMS = len(COUNT_SCALES) + len(AGE_SCALES)
 FADE_DAYS = 20.0
-HORIZON = 50  # ratings
 
 # Places in the parameters: a new item's mean, the trend's weights, and then the logs of seven variances.
 MEAN, TREND = 0, 1

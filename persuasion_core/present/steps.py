@@ -34,4 +34,5 @@ def score(
     settings: PresentSettings,
     earlier: Mapping[str, NDArray[Any]],
 ) -> dict[str, NDArray[Any]]:
-    return score_items(ratings, category, fits, earlier["gap_herding"])
+    audience = (earlier["generosity"], earlier["weights"]) if "weights" in earlier else None
+    return score_items(ratings, category, fits, earlier["gap_herding"], audience)

@@ -7,27 +7,17 @@ bucket is a range of slices, or a part of one.
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest.fingerprint import fingerprint
-from persuasion_core.stages.frames import BUCKET, SEQUENCES, build
+from persuasion_core.stages.frames import BUCKET
 
 SLICES = 64
 BUCKET_RATINGS = 1_000_000
 MAX_ROWS = 2_000_000_000  # the histograms' sums would overflow soon after
 _SMALLEST_BUCKET = 250_000  # a smaller one is done before another Python worker has started
-
-# One row a rating, for a stage that must see all of a reviewer's ratings together.
-BY_REVIEWER = pa.schema(
-    [
-        BUCKET,
-        ("reviewer", pa.uint64()),
-        SEQUENCES.field("hash"),
-        ("position", pa.int32()),
-        ("level", pa.uint8()),
-    ]
-)
 
 
 def item_hashes(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
@@ -57,18 +47,12 @@ def by_item(rows: pa.Table, buckets: int) -> pa.Table:
     return rows.add_column(0, BUCKET, pa.array(keys))
 
 
-def by_reviewer(sequences: pa.Table, buckets: int) -> pa.Table:
-    """The ratings whose reviewer is known, with the reviewer's bucket as their key.
+def in_id_order(items: pa.Table) -> pa.Table:
+    """A bucket's items as `order` gave them. A shuffle may have reordered their blocks."""
+    ids = items["item_id"]
+    return items if pc.all(pc.less(ids[:-1], ids[1:]), min_count=0).as_py() else items.sort_by("item_id")
 
-    `hash` and `position` name the item and the rating, so `bucket_of(hash)` leads a result back to its item.
-    """
-    reviewers, levels = (sequences[name].combine_chunks() for name in ("reviewers", "levels"))
-    item, reviewer = reviewers.value_parent_indices().to_numpy(), reviewers.flatten().to_numpy()
-    columns = {
-        "bucket": bucket_of(reviewer, buckets),
-        "reviewer": reviewer,
-        "hash": sequences["hash"].take(item),
-        "position": np.arange(len(item)) - np.searchsorted(item, item),
-        "level": levels.flatten(),
-    }
-    return build(BY_REVIEWER, columns).filter(reviewer != 0)
+
+def reviewer_buckets(rows: int, cores: int) -> int:
+    """Fewer than the items' buckets, since each of those sends a block to each of these."""
+    return bucket_count(rows // 4, cores)

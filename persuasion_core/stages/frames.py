@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from persuasion_core.histories import offsets_of
+from persuasion_core.histories import RECORD, offsets_of
 from persuasion_core.ingest.rows import ITEM_COUNTS, ROWS
 from persuasion_core.lake.tables import ITEMS
 
@@ -24,9 +24,8 @@ WHOLE = pa.field("whole", pa.int32())  # always 0: the frame is small, and one t
 INDEX = pa.field("index", pa.int32())  # a category's place in the run's sorted list of them
 ORIGIN = pa.field("origin", pa.int64())  # which reading of which input gave the row: see `rules.origin_of`
 # One list for each item, with an entry for each of its ratings, oldest first.
-HISTORY = pa.schema(
-    [("levels", pa.list_(pa.uint8())), ("times", pa.list_(pa.int64())), ("reviewers", pa.list_(pa.uint64()))]
-)
+HISTORY = pa.schema([("levels", pa.list_(pa.uint8())), ("times", pa.list_(pa.int64()))])
+RECORD_BYTES = pa.binary(RECORD.itemsize)
 
 
 def _of_items(*names: str) -> list[pa.Field]:
@@ -51,6 +50,7 @@ SEQUENCES = pa.schema(
         *_of_items("item_id", "category", "title", "n_ratings"),
         ("hash", pa.uint64()),
         *HISTORY,
+        ("reviewers", pa.list_(pa.uint64())),  # salted fingerprints, and 0 where the reviewer is unknown
         ("rounding", pa.float64()),  # the mean of the ratings as given, less the mean of `levels`
         *_counts(*ITEM_COUNTS),
     ]
@@ -65,8 +65,29 @@ COUNTS = pa.schema(
 )
 # One row a day: how busy the site was.
 ACTIVITY = pa.schema([WHOLE, *_counts("day", "activity")])
+# One row a rating, in its reviewer's bucket. `home` is its item's bucket, and `item` and `place` count that
+# bucket's items and ratings. Its incident, if any, runs from the day `since` to before `until`.
+BY_REVIEWER = pa.schema(
+    [
+        BUCKET,
+        ("reviewer", pa.uint64()),
+        *((name, pa.int32()) for name in ("home", "item", "place", "day", "since", "until")),
+        *((name, pa.int16()) for name in ("residual", "mass")),
+    ]
+)
+# One row a rating, back in its item's bucket. The last two columns are filled only inside incidents: whether
+# the reviewer had rated nothing before, and the other items that they rated in those days.
+RECORDS = pa.schema(
+    [
+        BUCKET,
+        ("place", pa.int32()),
+        ("record", RECORD_BYTES),
+        ("is_newcomer", pa.bool_()),
+        ("also", pa.list_(pa.int64())),
+    ]
+)
 # One row an item that was drawn for its category's fit.
-SAMPLE = pa.schema([GROUP, INDEX, ("hash", pa.uint64()), *HISTORY])
+SAMPLE = pa.schema([GROUP, INDEX, ("hash", pa.uint64()), *HISTORY, ("records", pa.list_(RECORD_BYTES))])
 OVERALL_SAMPLE = SAMPLE.set(0, WHOLE)
 # One row a category: each model's fit, and the curves from its sample, both pickled.
 FITS = pa.schema(

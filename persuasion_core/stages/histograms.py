@@ -48,7 +48,7 @@ def bin_items(scored: pa.Table, cut_off: float, context: Context) -> pa.Table:
     stars = np.rint(values["extrinsic_score"])
     measures: dict[str, tuple[Any, Any, Any]] = {  # which items, their bin, and the value to total
         "ratings": (every, 0, lengths),
-        "stars": (every, 0, values["counts"] @ np.arange(1, scale.levels + 1)),
+        "stars": (every, 0, values["extrinsic_score"] * lengths),
         "entropy": (every, 0, entropy),
         "over_half": (np.abs(values["score_gap"]) * scale.step > 0.5, 0, 0),
         "lengths": (every, np.floor(np.log2(lengths)), 0),

@@ -5,14 +5,13 @@ import pyarrow.compute as pc
 
 from persuasion_core.lake.tables import ITEMS
 from persuasion_core.scale import Scale
+from persuasion_core.stages.buckets import in_id_order
 from persuasion_core.stages.ranks import ranks_of
 
 
 def items_table(scored: pa.Table, ranks: pa.Table, cut_off: float, scale: Scale) -> pa.Table:
     """A bucket's SCORED and RANKS to its rows of `items`, in the order of their ids."""
-    ids = scored["item_id"]
-    if not pc.all(pc.less(ids[:-1], ids[1:]), min_count=0).as_py():  # a shuffle may reorder a bucket's blocks
-        scored = scored.sort_by("item_id")
+    scored = in_id_order(scored)
     columns = dict(zip(scored.column_names, on_scale(scored, scale).columns, strict=True))
     columns["rank_in_category"] = ranks_of(scored, ranks)
     columns["gamma_significant"] = pc.less_equal(scored["gamma_p_value"], cut_off).fill_null(False)

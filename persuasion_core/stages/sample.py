@@ -8,12 +8,11 @@ from persuasion_core.histories import Sample
 from persuasion_core.ingest.ordering import mix
 from persuasion_core.settings import Settings
 from persuasion_core.stages.context import Context
-from persuasion_core.stages.frames import HISTORY, SAMPLE, WHOLE, build
-from persuasion_core.stages.lists import ragged, ratings_of
-from persuasion_core.stages.order import rated
+from persuasion_core.stages.frames import SAMPLE, WHOLE, build
+from persuasion_core.stages.lists import as_records, ragged, ratings_of
+from persuasion_core.stages.reviewers import with_records
 from persuasion_core.stages.set_aside import set_aside
 
-DRAWN_FROM = ("bucket", "item_id", "category", "n_ratings", "hash", *HISTORY.names)
 # As a category grows its sample sheds items. They fade out while their draw is this close to the share.
 _EDGE = 0.15
 
@@ -28,19 +27,17 @@ def draws(hashes: NDArray[np.uint64], seed: int) -> NDArray[np.float64]:
     return mix(hashes ^ mix(np.array([seed + 1], np.uint64))) / 2.0**64
 
 
-def draw(sequences: pa.Table, context: Context) -> pa.Table:
-    """The columns DRAWN_FROM of SEQUENCES, to SAMPLE: each drawn item's first ratings that count."""
-    items, most = rated(sequences), window(context.settings)
+def draw(sequences: pa.Table, context: Context, records: pa.Table | None = None) -> pa.Table:
+    """A bucket's SEQUENCES and RECORDS, to SAMPLE: each drawn item's first ratings that count."""
+    items, most = with_records(sequences, records), window(context.settings)
     index = context.index_of(items)
     drawn = _presence(items, index, context) > 0
     items, index = items.filter(drawn), index[drawn]
     ratings, _, aside = set_aside(items, context)
     kept = ratings.only(~aside)
     kept = kept.only(kept.histories.positions() < most)
-    values = kept.histories.levels, kept.times, kept.reviewers
-    lists = {
-        name: ragged(flat, kept.histories.offsets) for name, flat in zip(HISTORY.names, values, strict=True)
-    }
+    values = {"levels": kept.histories.levels, "times": kept.times, "records": as_records(kept.reviewers)}
+    lists = {name: ragged(flat, kept.histories.offsets) for name, flat in values.items()}
     return build(SAMPLE, {"group": context.group[index], "index": index, "hash": items["hash"]} | lists)
 
 

@@ -15,18 +15,20 @@ from persuasion_core.stages.context import Context
 from persuasion_core.stages.fit import Fit
 from persuasion_core.stages.frames import HISTORY, SCORED, build
 from persuasion_core.stages.lists import as_column
-from persuasion_core.stages.order import rated
 from persuasion_core.stages.ranks import rounded_score
+from persuasion_core.stages.reviewers import with_records
 from persuasion_core.stages.set_aside import set_aside
 from persuasion_core.stages.significance import rounded_p_value
 
 _PASSED_ON = ("bucket", "item_id", "category", "title", "n_ratings")
-SCORED_FROM = (*_PASSED_ON, "rounding", *HISTORY.names)
+SCORED_FROM = (*_PASSED_ON, "hash", "rounding", *HISTORY.names)
 
 
-def score(sequences: pa.Table, fits: Sequence[Fit], context: Context) -> pa.Table:
-    """The columns SCORED_FROM of SEQUENCES, to SCORED."""
-    items = rated(sequences)
+def score(
+    sequences: pa.Table, fits: Sequence[Fit], context: Context, records: pa.Table | None = None
+) -> pa.Table:
+    """The columns SCORED_FROM of a bucket's SEQUENCES, and its RECORDS, to SCORED."""
+    items = with_records(sequences, records)
     if not len(items):
         return SCORED.empty_table()
     (ratings, _, aside), index = set_aside(items, context), context.index_of(items)
@@ -48,7 +50,7 @@ def score(sequences: pa.Table, fits: Sequence[Fit], context: Context) -> pa.Tabl
     offsets = ratings.histories.offsets
     values |= {"index": index, "counts": ratings.histories.counts()}
     values |= {"first_time": ratings.times[offsets[:-1]], "last_time": ratings.times[offsets[1:] - 1]}
-    columns = {name: as_column(column) for name, column in values.items()}
+    columns = {name: as_column(column) for name, column in values.items() if name in SCORED.names}
     columns |= {c.name: pa.array(c.labels).take(columns[c.name]) for c in ITEMS.columns if c.labels}
     return build(SCORED, columns | {name: items[name] for name in _PASSED_ON})
 

@@ -13,13 +13,11 @@ from numpy.typing import NDArray
 
 from persuasion_core.histories import Ratings, offsets_of
 from persuasion_core.incidents.calendar import activity_by_day
-from persuasion_core.incidents.columns import DECISIONS, STATUSES
 from persuasion_core.incidents.decisions import Decision, overrule
-from persuasion_core.incidents.find import UNDECIDED, Incidents, find_incidents
+from persuasion_core.incidents.find import Incidents, find_incidents
 from persuasion_core.lake import tables
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.frames import ACTIVITY, build
-from persuasion_core.stages.incident_ids import fresh_ids
 from persuasion_core.stages.lists import ragged, ratings_of
 from persuasion_core.stages.order import rated
 
@@ -69,35 +67,3 @@ def sequences_table(sequences: pa.Table, context: Context) -> pa.Table:
     }
     lists = {name: ragged(column, ratings.histories.offsets) for name, column in values.items()}
     return tables.SEQUENCES.build({"item_id": items["item_id"], "category": items["category"]} | lists)
-
-
-def incidents_table(sequences: pa.Table, context: Context) -> pa.Table:
-    """The columns PUBLISHED of SEQUENCES, to the rows of `incidents`."""
-    items, scale = rated(sequences), context.scale
-    ratings, found, aside = set_aside(items, context)
-    item_ids, starts = items["item_id"].take(found.item), pa.array(ratings.times[found.first], tables.TIME)
-    spans = zip(found.first, found.first + found.n_ratings, strict=True)
-    lengths, totals = ratings.histories.lengths[found.item], ratings.histories.totals()[found.item]
-    return tables.INCIDENTS.build(
-        {
-            "item_id": item_ids,
-            "category": items["category"].take(found.item),
-            "incident_id": fresh_ids(item_ids.to_pylist(), starts.to_pylist()),
-            "new": np.ones(len(starts), bool),
-            "start": starts,
-            "end": ratings.times[found.first + found.n_ratings - 1],
-            "direction": pa.array(["down", "up"]).take((found.mean_inside > found.mean_outside).astype(int)),
-            "status": pa.array(STATUSES).take(found.status),
-            "decision": pa.array(DECISIONS).take(pa.array(found.decision, mask=found.decision == UNDECIDED)),
-            "n_ratings": found.n_ratings,
-            "n_set_aside": [int(aside[first:stop].sum()) for first, stop in spans],
-            "n_expected": found.n_expected,
-            "mean_inside": scale.from_levels(found.mean_inside),
-            "mean_outside": scale.from_levels(found.mean_outside),
-            "evidence": found.evidence,
-            "score_with": scale.from_levels(totals / lengths),
-            "score_without": scale.from_levels(
-                (totals - found.n_ratings * found.mean_inside) / (lengths - found.n_ratings)
-            ),
-        }
-    )

@@ -10,6 +10,7 @@ import pyarrow as pa
 from persuasion_core.curve import Curve
 from persuasion_core.lake.tables import CATEGORIES, CURVES, GAPS
 from persuasion_core.models import MODELS, columns_of, steps_of
+from persuasion_core.reviewers.copying import copying_sentence
 from persuasion_core.scale import Scale
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.fit import Fit, fits_in
@@ -24,6 +25,8 @@ def categories_table(histograms: pa.Table, fits: pa.Table, context: Context) -> 
     rows = fits.select(["index", "sample_items", "sample_ratings"]).sort_by("index").to_pylist()
     for row, fit in zip(rows, fits_in(fits), strict=True):
         row |= _parameters(fit) | _summary(bins[row["index"]], context.scale)
+        row["copying_sentence"] = copying_sentence(row)
+        row["shared_trend"] *= context.scale.step
         row["category"] = context.categories[row["index"]].as_py()
     return CATEGORIES.build({name: [row[name] for row in rows] for name in CATEGORIES.schema.names})
 

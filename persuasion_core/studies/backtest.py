@@ -14,11 +14,10 @@ from persuasion_core.cascade.forecast import predict_later_mean
 from persuasion_core.errors import InputError
 from persuasion_core.herding.paths import band_coverage
 from persuasion_core.herding.posterior import posterior
-from persuasion_core.histories import Histories, Ratings, Sample, offsets_of
+from persuasion_core.histories import HORIZON, Histories, Ratings, Sample, offsets_of
 from persuasion_core.incidents.calendar import Calendar, activity_by_day
 from persuasion_core.incidents.find import find_incidents
 from persuasion_core.lake.lake import Lake
-from persuasion_core.present.model import HORIZON
 from persuasion_core.settings import Settings
 from persuasion_core.stages.buckets import item_hashes
 from persuasion_core.stages.fit import fit_models
@@ -139,4 +138,4 @@ def _sample(lake: Lake, category: str, settings: Settings) -> Ratings:
         for name in ("ratings", "times")
     )
     histories = Histories(scale.to_levels(values.to_numpy()) - 1, offsets_of(lengths), scale.levels)
-    return Ratings(histories, times.cast(pa.int64()).to_numpy(), np.zeros(len(times), np.uint64), dated=True)
+    return Ratings.anonymous(histories, times.cast(pa.int64()).to_numpy(), dated=True)

@@ -15,7 +15,7 @@ from persuasion_core.studies.simulate import DUMP, Segment, simulate_dump
 
 SEGMENTS = (
     Segment("Books", 3000, 240_000, strength=0.9, trend=-0.03),
-    Segment("Hotels", 3000, 240_000, drift=0.3, bombs=1, boosts=1, changes=1),
+    Segment("Hotels", 3000, 240_000, drift=0.3, bombs=1, boosts=1, changes=1, harshness=0.25),
     Segment("Games", 3000, 240_000, strength=0.9, drift=0.4),
     Segment("Films", 1500, 150_000, "cascade", gamma=0.3),
     Segment("Tools", 3000, 200_000),

@@ -16,6 +16,7 @@ from persuasion_core.incidents.find import find_incidents
 from persuasion_core.lake.lake import Lake
 from persuasion_core.lake.lookup import counted_history
 from persuasion_core.present.model import PresentModel
+from persuasion_core.reviewers.model import ReviewerModel
 from persuasion_core.settings import Settings
 from persuasion_core.stages.ranks import rounded_score
 from persuasion_core.stages.score import score_models
@@ -51,14 +52,22 @@ def injection(lake: Lake, item: dict[str, Any], count: int, rating: float, days:
     today = pc.max(lake.arrow("items", ["last_time"])["last_time"]).cast(pa.int64()).as_py() // DAY + 1
     times = np.append(dates.astype(np.int64), (today + np.arange(count) * days // count) * DAY)
     histories = Histories.of([scale.to_levels(np.append(values, np.full(count, rating)))], scale.levels)
-    ratings = Ratings(histories, times, np.zeros(len(times), np.uint64), fit["present"].dated)
+    ratings = Ratings.anonymous(histories, times, fit["present"].dated)
     # The rest of the site is taken to be as busy as ever.
     calendar = Calendar(times[0] // DAY, np.zeros(today + days - times[0] // DAY + 1), ratings.dated)
     aside = find_incidents(ratings, calendar, settings.incidents).set_aside(len(times))
     aside[: len(values)] &= aside[len(values) :].any()  # the run has already judged the real ratings
 
-    levels = score_models(ratings.only(~aside), np.zeros(1, np.int64), [fit], settings)["ranking_score"]
-    after = scale.from_levels(float(rounded_score(levels)[0]))
+    # A lake keeps nothing about reviewers, so the item's own allowance for them is taken to stay as it is.
+    fit["reviewers"] = ReviewerModel("no_ids")
+    without, with_planted = (
+        rounded_score(
+            score_models(ratings.only(kept), np.zeros(1, np.int64), [fit], settings)["ranking_score"]
+        )
+        for kept in (np.arange(len(times)) < len(values), ~aside)
+    )
+    moved = item["ranking_score"] + scale.step * (with_planted - without).item()
+    after = min(max(moved, scale.low), scale.high)
     above = in_category & (pc.field("ranking_score") > after) & (pc.field("item_id") != item["item_id"])
     rank = 1 + lake.dataset("items").count_rows(filter=above)
     caught = int(aside[len(values) :].sum())

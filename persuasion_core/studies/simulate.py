@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from persuasion_core.cascade.simulate import simulate_items
 from persuasion_core.errors import InputError
 from persuasion_core.herding import simulate as herding
-from persuasion_core.herding.model import strength
+from persuasion_core.herding.model import Floats, strength
 from persuasion_core.histories import Histories
+from persuasion_core.reviewers.simulate import Crowd
+from persuasion_core.stages.buckets import MAX_ROWS
 from persuasion_core.stages.lists import as_column
 from persuasion_core.studies.planting import Planted, plant
 
@@ -29,13 +31,17 @@ DUMP = pa.schema(
 _PLANTED = pa.schema(
     [("planted", pa.string()), *((f"planted_{name}", pa.int64()) for name in ("start", "end", "ratings"))]
 )
+MOST_ITEMS = 100_000_000
 _CHUNK_RATINGS = 2_000_000
 _FIRST_SECOND, _YEAR = 1_420_070_400, 365 * 86_400  # from 2015
 
 
 @dataclass(frozen=True)
 class Segment:
-    """One simulated category. `strength`, `drift` and `trend` are Wang's; `gamma` and `alpha` are Xie's."""
+    """One simulated category. `gamma` and `alpha` are Xie's, and the other forces act in Wang's model.
+
+    `harshness` is how far reviewers differ, as `drift` is how far items move. With it, reviewers come back.
+    """
 
     name: str
     items: int
@@ -50,8 +56,14 @@ class Segment:
     bombs: int = 0
     boosts: int = 0
     changes: int = 0
+    harshness: float = 0.0
 
     def __post_init__(self) -> None:
+        if self.items > MOST_ITEMS or self.ratings > MAX_ROWS:
+            raise InputError(
+                f"A simulated category has up to {MOST_ITEMS:,} items and {MAX_ROWS:,} ratings: {self.name} "
+                f"would have {self.items:,} and {self.ratings:,}."
+            )
         if not 1 <= self.items <= self.ratings:
             raise InputError(
                 f"Each category needs an item, and each item a rating: {self.name} would have "
@@ -62,12 +74,18 @@ class Segment:
 def simulate_dump(segments: Sequence[Segment], seed: int) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Chunks of ratings in random order, each with a table of its items' true parameters."""
     random = np.random.default_rng(seed)
+    # The reviewers draw their own numbers, so that one category's setting leaves the others' ratings alone.
+    people = np.random.default_rng([seed, 2])
+    crowd = Crowd.of(sum(segment.ratings for segment in segments if segment.harshness), people)
     for segment in segments:
         weights = herding.typical_lengths(segment.items, random)
         lengths = 1 + random.multinomial(segment.ratings - segment.items, weights / weights.sum())
         chunk = np.cumsum(lengths) // _CHUNK_RATINGS
         for numbers in np.split(np.arange(segment.items), np.flatnonzero(np.diff(chunk)) + 1):
-            histories, truth = _draw(segment, lengths[numbers], random)
+            users, generosity = (
+                crowd.draw(lengths[numbers].sum(), people) if segment.harshness else (None, 0.0)
+            )
+            histories, truth = _draw(segment, lengths[numbers], segment.harshness * generosity, random)
             ids = _names(f"{segment.name.lower()}-", numbers + 1)
             known = {"item_id": ids, "category": pa.repeat(segment.name, len(ids))}
             times, planted = staggered_times(histories, random), []
@@ -78,13 +96,13 @@ def simulate_dump(segments: Sequence[Segment], seed: int) -> Iterator[tuple[pa.T
                     [] if numbers[0] else plant(histories, times, wanted, np.random.default_rng([seed, 1]))
                 )
                 truth = _with_planted(truth, planted, histories.lengths)
-            parts = [_rows(histories, times, ids, segment.name, random)]
+            parts = [_rows(histories, times, users, ids, segment.name, random)]
             parts += [_planted_rows(each, ids[each.item].as_py(), segment.name) for each in planted]
             yield pa.concat_tables(parts), pa.table(known | truth)
 
 
 def _draw(
-    segment: Segment, lengths: NDArray[np.int64], random: np.random.Generator
+    segment: Segment, lengths: NDArray[np.int64], generosity: Floats | float, random: np.random.Generator
 ) -> tuple[Histories, dict[str, pa.Array]]:
     each = np.ones((len(lengths), 1))
     if segment.model == "cascade":
@@ -95,7 +113,9 @@ def _draw(
         theta = herding.typical_theta(segment.levels)
         theta *= segment.strength / strength(theta)
         mu = herding.typical_mu(len(lengths), random, segment.levels)
-        world = herding.simulate(lengths, mu, theta, trend=segment.trend, drift=segment.drift, seed=random)
+        world = herding.simulate(
+            lengths, mu, theta, trend=segment.trend, drift=segment.drift, seed=random, generosity=generosity
+        )
         histories = world.histories
         truth = {"true_score": world.intrinsic_score, "present_score": world.present_quality, "mu": mu}
         truth |= {"herding_strength": each[:, 0] * segment.strength, "theta": each * theta.ravel()}
@@ -111,13 +131,18 @@ def staggered_times(histories: Histories, random: np.random.Generator) -> NDArra
 
 
 def _rows(
-    histories: Histories, time: NDArray[np.int64], ids: pa.Array, category: str, random: np.random.Generator
+    histories: Histories,
+    time: NDArray[np.int64],
+    users: NDArray[np.int64] | None,
+    ids: pa.Array,
+    category: str,
+    random: np.random.Generator,
 ) -> pa.Table:
     item = np.repeat(np.arange(len(histories)), histories.lengths)
     order = random.permutation(len(item))
     columns = [
         ids.take(item[order]),
-        _names("user-", random.integers(1, 10**8, len(item))),
+        _names("user-", random.integers(1, 10**8, len(item)) if users is None else users[order]),
         histories.levels[order].astype(np.int8) + 1,
         time[order],
         pa.repeat(category, len(item)),

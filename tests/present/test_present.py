@@ -15,7 +15,7 @@ from persuasion_core.present.kalman import filtered
 
 def ratings_of(levels, days, lengths):
     histories = Histories(np.asarray(levels, np.uint8), offsets_of(lengths), 10)
-    return Ratings(histories, (19_000 + np.asarray(days)) * DAY, np.zeros(len(days), np.uint64), True)
+    return Ratings.anonymous(histories, (19_000 + np.asarray(days)) * DAY, True)
 
 
 @pytest.fixture(scope="module")

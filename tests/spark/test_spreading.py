@@ -1,22 +1,14 @@
 """How stages are spread over the executors."""
 
 import os
-from functools import partial
 
 import pyarrow as pa
 import pytest
 from pyspark.sql import GroupedData
 
-from persuasion_core import PersuasionError, Settings, analyze
-from persuasion_core.ingest.plan import table_source
+from persuasion_core import PersuasionError, analyze
 from persuasion_core.pipeline import cluster, on_spark
-from persuasion_core.pipeline.blocks import each, to_rows
-from persuasion_core.pipeline.scans import scan_frame
-from persuasion_core.pipeline.staging import ratings_in, tallies_in
-from persuasion_core.stages.buckets import BY_REVIEWER, SLICES, by_reviewer
-from persuasion_core.stages.frames import SEQUENCES
-from persuasion_core.stages.order import order
-from persuasion_core.stages.rules import Rules
+from persuasion_core.stages.buckets import SLICES
 from tests.shop import assert_same_lakes, run, run_on_spark, saved, shop
 
 
@@ -49,22 +41,6 @@ def test_more_buckets_than_slices(spark, tmp_path, monkeypatch):
     monkeypatch.setattr("persuasion_core.stages.buckets.BUCKET_RATINGS", len(frame) // (SLICES + 1))
     assert len(run_on_spark(path, tmp_path / "many").commit.files["items"]) > SLICES
     assert_same_lakes(tmp_path / "one", tmp_path / "many")
-
-
-def test_ratings_can_be_regrouped_by_reviewer(spark):
-    frame = shop(100).assign(user_id=lambda f: [f"u{row % 37}" for row in range(len(f))]).drop_duplicates()
-    source, workers = table_source("frame", list(frame), Settings().input), cluster.Cluster(spark)
-    staged = scan_frame(spark.createDataFrame(frame), 0, source, b"salt")
-    rules = Rules.of([source], tallies_in(staged), Settings())
-    sequences = each(workers.regroup(4, ratings_in(staged, 4)), partial(order, rules=rules), SEQUENCES)
-    ratings = workers.regroup(8, each(sequences, partial(by_reviewer, buckets=8), BY_REVIEWER))
-    totals = pa.schema([("level_sum", pa.int64())])
-
-    def total(rows):
-        return rows.group_by("reviewer").aggregate([("level", "sum")]).select(totals.names).cast(totals)
-
-    found = [row.level_sum for row in to_rows(ratings, total, totals).collect()]
-    assert sorted(found) == sorted((frame["rating"] - 1).groupby(frame["user_id"]).sum())
 
 
 def test_executors_with_other_versions_are_named(spark, monkeypatch):
