@@ -38,6 +38,7 @@ calibrate: $(VENV)/.dev  ## every acceptance figure; make calibrate SEEDS="6 7"
 	python -m benchmarks.calibration $(SEEDS)
 
 bench: $(VENV)/.dev java  ## every speed ratio; make bench ONLY="kernels tripadvisor"
+	pip install --quiet --requirement benchmarks/requirements.txt
 	python -m benchmarks.bench $(ONLY)
 
 docs: $(VENV)/.dev  ## the references for settings and columns

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import cascade_kernels, detection, features, formats, herding_kernels
+from benchmarks import cascade_kernels, detection, features, formats, herding_kernels, reviewer_peers
 from benchmarks.connect import connect_server
 from benchmarks.inputs import PAPER_RATINGS, Dump, write_rows
 from benchmarks.layouts import random_reviews, write_layout
@@ -259,6 +259,7 @@ def main(names: list[str]) -> None:
         case.__name__: (HEADER, case) for case in CASES
     }
     tables["formats"] = formats.HEADER, lambda: formats.rows(fresh(), SEED)
+    tables["reviewers"] = reviewer_peers.HEADER, reviewer_peers.rows
     tables["features"] = features.HEADER, lambda: features.rows(Dump(seed=SEED).written(INPUTS), fresh())
     if unknown := set(names) - set(tables):
         sys.exit(f"There is no case {min(unknown)!r}. The cases are {', '.join(tables)}.")

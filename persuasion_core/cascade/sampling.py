@@ -2,8 +2,8 @@
 
 For a long item the fit is the highest point of a walk over lags 1..N, each step the chance of copying that
 lag plus noise, which flatters a small γ. A short item's fitted α also soaks up part of its copying, which
-understates a large γ. The formula below has those two effects' form. Its constants were fitted to simulated
-cascades of 20 to 4,000 ratings, with N from 1 to 50 and 2 to 10 levels.
+understates a large γ. The formula below has those two effects' form. `python -m benchmarks.sampling_law` fits
+its constants to simulated cascades.
 """
 
 from typing import NamedTuple, Self
@@ -13,6 +13,23 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 LOGISTIC_VARIANCE = np.pi**2 / 3
+
+
+class Constants(NamedTuple):
+    """The fitted numbers in `Sampling.law`."""
+
+    soaked: float = 2.08
+    calming: float = 0.839
+    spare_lags: float = 0.304
+    flattery: float = 0.297
+    flattery_decay: float = 2.19
+    bias: float = 1.04
+    spread: float = 0.503
+    spread_by_lag: float = 0.049
+    spread_by_read: float = 0.314
+
+
+FITTED = Constants()
 
 
 class Sampling(NamedTuple):
@@ -38,16 +55,15 @@ class Sampling(NamedTuple):
             max_reads,
         )
 
-    def law(self, gamma: Floats) -> tuple[Floats, Floats]:
+    def law(self, gamma: Floats, c: Constants = FITTED) -> tuple[Floats, Floats]:
         """At each true γ, the centre and scale of a logistic law that, cut off at 0, describes the fit."""
         lengths, dissent, noise, reads, most = self
-        kept, reach = lengths / (lengths + 2.08 * reads), noise * np.sqrt(reads)
-        calm = np.sqrt(1 - 0.839 * (kept * gamma) ** 2)  # strong copying leaves less to chance
-        flattery = 0.304 * calm * noise * np.sqrt(most - reads) + 0.297 * reach * np.exp(
-            -2.19 * gamma / reach
-        )
-        centre = kept * (gamma + flattery) - 1.04 * np.sqrt(most) / lengths
-        lags = 0.503 + 0.049 * most + 0.314 * reads * gamma / (gamma + reach)
+        kept, reach = lengths / (lengths + c.soaked * reads), noise * np.sqrt(reads)
+        calm = np.sqrt(1 - c.calming * (kept * gamma) ** 2)  # strong copying leaves less to chance
+        spare = c.spare_lags * calm * noise * np.sqrt(most - reads)
+        flattery = spare + c.flattery * reach * np.exp(-c.flattery_decay * gamma / reach)
+        centre = kept * (gamma + flattery) - c.bias * np.sqrt(most) / lengths
+        lags = c.spread + c.spread_by_lag * most + c.spread_by_read * reads * gamma / (gamma + reach)
         # However long the item, only its dissenting ratings can be seen to be copied or not.
         scarcity = kept**2 * gamma * (1 - gamma) / (dissent * LOGISTIC_VARIANCE)
         return centre, np.sqrt((noise * calm) ** 2 * kept * lags + scarcity)
