@@ -1,6 +1,7 @@
 """IMDb's films scored by us and by two usual ways to allow for reviewers, against the outside audience."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 
 import pandas as pd
@@ -34,8 +35,8 @@ def fixed_effects(frame: pd.DataFrame) -> pd.Series:
     """The items' effects in a two-way fit. A reviewer of one item says nothing in it."""
     import pyfixest
 
-    frame = frame.assign(place=frame.groupby("item_id").cumcount())  # the library needs one regressor
-    effects = pyfixest.feols("rating ~ place | item_id + user_id", frame, vcov="iid").fixef()
+    with warnings.catch_warnings(action="ignore"):  # that it drops those reviewers
+        effects = pyfixest.feols("rating ~ 1 | item_id + user_id", frame, vcov="iid").fixef()
     return pd.Series(effects["C(item_id)"])
 
 

@@ -1,7 +1,6 @@
 """Fitting the reviewers model. Reviewers cross categories, so all but its centre and its test are shared."""
 
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
@@ -77,7 +76,7 @@ def _fit_generosity(sample: Sample, weights: Floats, residual: Floats, model: Re
 
 
 def _fit_groups(sample: Sample, model: ReviewerModel) -> ReviewerModel:
-    """Each group's noise, within items, and its deviation, from its distance to the other groups."""
+    """Each group's noise within items, and its deviation from the groups that have more experience."""
     fair, cell = sample.histories.levels - model.generosity(sample.reviewers), cells_of(sample)
     counts, totals, squares = (
         np.bincount(cell, values, len(sample.histories) * N_GROUPS).reshape(-1, N_GROUPS)
@@ -91,16 +90,14 @@ def _fit_groups(sample: Sample, model: ReviewerModel) -> ReviewerModel:
     noise = (spread + _NOISE_RATINGS * model.plain_noise) / (freedom + _NOISE_RATINGS)
     noise[0] = model.plain_noise
 
-    shared = np.zeros(N_GROUPS)
-    for _ in range(_PASSES):
-        information, total = np.eye(N_GROUPS) / (_SHARED_SD * model.plain_noise) ** 2, np.zeros(N_GROUPS)
-        for pair in map(list, combinations(range(1, N_GROUPS), 2)):
-            both = counts[:, pair].all(axis=1)
-            sampling = (noise[pair] / counts[both][:, pair]).sum(axis=1)
-            precision = sample.presence[both] / (2 * (sampling + shared[pair].sum()) ** 2)
-            information[np.ix_(pair, pair)] += precision.sum()
-            total[pair] += precision @ ((means[both, pair[0]] - means[both, pair[1]]) ** 2 - sampling)
-        shared = np.maximum(np.linalg.solve(information, total), 0)
-    # A group in the middle is close to all others, and so seems never to deviate. Its say would be unbounded.
-    shared[1:] = np.maximum(shared[1:], shared[1:].mean() / 2)
+    # The ratings cannot say which group is right. Those who have the most items to compare are the reference.
+    shared, prior = np.zeros(N_GROUPS), 1 / (_SHARED_SD * model.plain_noise) ** 2
+    for group in range(N_GROUPS - 2, 0, -1):
+        both = (counts[:, group] > 0) & counts[:, group + 1 :].any(axis=1)
+        say = (counts / (noise + counts * shared))[both, group + 1 :]
+        distance = means[both, group] - (say * means[both, group + 1 :]).sum(axis=1) / say.sum(axis=1)
+        chance = noise[group] / counts[both, group] + 1 / say.sum(axis=1)
+        for _ in range(_PASSES):
+            precision = sample.presence[both] / (2 * (chance + shared[group]) ** 2)
+            shared[group] = max(precision @ (distance**2 - chance) / (precision.sum() + prior), 0)
     return replace(model, noise=noise, shared=shared)
