@@ -1,4 +1,4 @@
-"""python -m benchmarks.sampling_law [SEED]: fit the constants of `cascade/sampling.py` by their likelihood."""
+"""python -m benchmarks.sampling_law [SEED]: fit the constants of `cascade/sampling.py`."""
 
 import sys
 from itertools import product

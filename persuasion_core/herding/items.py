@@ -40,10 +40,11 @@ def score_items(
     def of_category(name: str) -> Floats:
         return np.array([getattr(model, name) for model in models])[categories]
 
-    # The trend is undone from the item's own age to the age that is scored, and it is only estimated.
-    undone = fit.age - of_category("scored_age")
-    trend_variance = np.einsum("is,ist,it->i", undone, of_category("trend_covariance"), undone)
     doubt, inflation = np.array([(_doubt(model), _inflation(model)) for model in models])[categories].T
+    # The trend is undone from the item's own age to the age that is scored, and it is only estimated.
+    # Herding that the data could not measure would call for an earlier age.
+    undone = fit.age - (1 - doubt[:, None] / _MAX_DOUBT) * of_category("scored_age")
+    trend_variance = np.einsum("is,ist,it->i", undone, of_category("trend_covariance"), undone)
     # Herding that the data could not measure would have stretched each item's distance from the mean.
     stretch = _STRETCH * doubt * fit.age[:, 0] * (fit.fitted - of_category("bayes_mean"))
     # Copying weakens only what the later ratings say, and not what the prior or the first one does.

@@ -64,7 +64,6 @@ class HerdingModel:
 
         A trend that all items share cannot be told from a changing audience. So scores go back toward the
         first reviewer, where Wang (2014) puts them, only by the share that the evidence gives to herding.
-        That is `herding_share` before items' own drift is taken off, since such drift moves no category.
         """
         return (1 - self.trend_share) * self.usual_age
 

@@ -26,6 +26,7 @@ _TREND_TILT_SD, _TREND_LEVEL_SD = 0.2, 0.1
 # Some trends are nil and some large, so the data weigh these multiples of the trend's prior variance.
 _PRIOR_SIZES = np.array([[0.02], [0.1], [0.5], [2.5]])
 _LEAST_VARIATION = 0.15
+_PUSH_MARGIN = 2.0  # for error in θ: herding may explain a trend this many times its estimated push
 _N_TERMS = len(TREND_SCALES)
 # A trend tends to keep its direction. So its two ends, which few ratings pin down, lean on its middle.
 _TERM_CORRELATION = 0.8 ** np.abs(np.subtract.outer(range(_N_TERMS), range(_N_TERMS)))
@@ -42,7 +43,21 @@ def fit_quality(sample: Weighted, model: HerdingModel, parent: HerdingModel) -> 
         stepped = _step_trend(fit, weights, gram, model, parent)
         model = _step_prior(fit, sample.presence, stepped.trend - model.trend, stepped, parent)
     shares = sample.presence / sample.presence.sum()
-    return replace(model, usual_age=shares @ fit.age, shared_trend=shares @ (fit.unherded - fit.intrinsic))
+    shared = float(shares @ (fit.unherded - fit.intrinsic))
+    explained = max(_PUSH_MARGIN * _push(model, lengths, shares) / shared, 0.0) if shared else 0.0
+    return replace(
+        model, usual_age=shares @ fit.age, shared_trend=shared, trend_share=min(model.trend_share, explained)
+    )
+
+
+def _push(model: HerdingModel, lengths: NDArray[np.int64], shares: Floats) -> float:
+    """About how far herding on a typical history moves the average item, in levels.
+
+    Where most ratings are high it pushes up, and so cannot be the cause of a decline.
+    """
+    mix, tilt, c = model.mean_mix, centred_levels(model.n_levels), model.c or 1.0
+    shown = (1 - c / lengths * np.log1p(lengths / c)) * (50 + c) / 52  # the size of x, over an item's life
+    return float((mix * (tilt - mix @ tilt)) @ model.theta_supported @ mix * (shares @ shown))
 
 
 def _trend_gram(lengths: NDArray[np.int64]) -> Floats:

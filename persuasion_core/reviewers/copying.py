@@ -68,6 +68,6 @@ def copying_sentence(category: Mapping[str, Any]) -> str:
     if gamma < _LEAST_GAMMA:
         return "No. A rating is no more like the last few than like any others."
     if drift is not None and drift < _MOST_DRIFT:
-        found = f"Possibly. About {gamma:.0%} of ratings match the last few more than slow drift explains"
+        found = f"Possibly. Beyond slow drift, about {gamma * (1 - drift):.0%} of ratings match the last few"
         return f"{found}, though a good or bad week would do that too. {_NEEDS}"
     return f"Cannot tell. Neighbouring ratings are alike, as they are when an item changes. {_NEEDS}"

@@ -9,7 +9,7 @@ from persuasion_core.herding.curves import sample_curves
 from persuasion_core.herding.items import score_items
 from persuasion_core.herding.model import strength, trend_terms
 from persuasion_core.herding.settings import HerdingSettings
-from persuasion_core.herding.simulate import simulate, typical_lengths, typical_mu, world
+from persuasion_core.herding.simulate import simulate, typical_lengths, typical_mu, typical_theta, world
 from persuasion_core.herding.weighted import Weighted
 from persuasion_core.histories import Histories
 from tests.herding.fitting import SETTINGS, fitted, scores_of
@@ -108,8 +108,8 @@ def test_herding_too_faint_to_see_is_seldom_denied():
 def test_drift_says_when_herding_could_hide_behind_it(drift_model):
     missed = [model for model in small_fits("herding_and_drift", 200, 10) if model.verdict == "drift"]
     assert missed
-    assert all("rule out herding" in model.verdict_sentence for model in missed)
-    assert "rule out" not in drift_model.verdict_sentence
+    assert all("rule herding out" in model.verdict_sentence for model in missed)
+    assert "rule herding out" not in drift_model.verdict_sentence
 
 
 def test_ratings_that_turn_from_earlier_ones_are_not_called_free_of_order():
@@ -183,3 +183,17 @@ def test_items_drifting_apart_are_not_taken_for_a_common_decline():
     assert (
         abs(np.mean([fit - truth.intrinsic_score for fit, truth in zip(fits, truths, strict=True)])) < 0.015
     )
+
+
+def test_herding_that_pushes_up_is_not_blamed_for_a_decline():
+    rng = np.random.default_rng(100)
+    lengths, mu = typical_lengths(3000, rng), typical_mu(3000, rng)
+    rising, falling = (
+        fitted(simulate(lengths, mu, typical_theta(), seed=rng, trend=trend).histories)
+        for trend in (0, -0.15)
+    )
+    assert rising.shared_trend > 0.1
+    assert rising.trend_share > 0.9
+    assert falling.herding_share > 0.3
+    assert falling.shared_trend < -0.1
+    assert falling.trend_share == 0

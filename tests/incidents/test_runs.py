@@ -53,10 +53,11 @@ def test_what_was_planted_is_found_and_the_tables_agree(planted, lake):
     assert marks.map(np.sum).to_dict() == items["n_set_aside"].to_dict()
 
 
-def test_set_aside_ratings_reach_no_fit(lake):
-    rows = Lake(lake).read("sequences").explode(["ratings", "times", "set_aside"])
-    rows = rows.rename(columns={"ratings": "rating", "times": "time"}).infer_objects()
-    without = analyze(rows[~rows["set_aside"]].drop(columns="set_aside"), {"incidents.enabled": False})
+def test_set_aside_ratings_reach_no_fit(planted, lake):
+    rows = Lake(lake).read("sequences").explode(["ratings", "times", "set_aside"]).query("set_aside")
+    aside = {(item, time.timestamp()) for item, time in zip(rows["item_id"], rows["times"], strict=True)}
+    kept = [pair not in aside for pair in zip(planted[0]["item_id"], planted[0]["timestamp"], strict=True)]
+    without = analyze(planted[0][kept], {"incidents.enabled": False})
     columns = ["item_id", "intrinsic_score", "ranking_score", "forecast_score", "gamma"]
     assert_same(without.items[columns], Lake(lake).read("items")[columns])
     assert without.incidents.empty

@@ -50,9 +50,7 @@ def test_items_match_plain_pandas(mixed):
     np.testing.assert_allclose(
         items["score_gap"], items["extrinsic_score"] - items["intrinsic_score"], atol=1e-12
     )
-    np.testing.assert_allclose(
-        items["score_gap"], items[["gap_sampling", "gap_trend", "gap_herding"]].sum(axis=1), atol=1e-12
-    )
+    np.testing.assert_allclose(items["score_gap"], items.filter(regex="^gap_").sum(axis=1), atol=1e-12)
     own = fit_cascade(frame[frame["item_id"] == "copy-1"].sort_values("timestamp")["rating"])
     assert items["gamma"]["copy-1"] == pytest.approx(own.gamma, abs=1e-6)
 
