@@ -35,11 +35,6 @@ def check_scale_change(name: str, total: Tally) -> None:
                 )
 
 
-def halves_began_late(total: Tally) -> bool:
-    """Whether there was a time of whole stars only."""
-    return any(_missing_up_to(total, lambda value: value % 1 > 0, sign) is not None for sign in (1, -1))
-
-
 def _missing_up_to(total: Tally, chosen: Callable[[float], bool], sign: int) -> int | None:
     """The day before which the chosen ratings are missing, or with a `sign` of -1 after which they are.
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from persuasion_core.errors import InputError
 from persuasion_core.ingest.formats import FIVE_STARS, HALF_STARS, TEN_STARS
 from persuasion_core.ingest.rows import THUMBS_DOWN, THUMBS_UP
-from persuasion_core.ingest.scale_changes import check_scale_change, halves_began_late
+from persuasion_core.ingest.scale_changes import check_scale_change
 from persuasion_core.ingest.settings import ScaleSettings
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
@@ -105,10 +105,7 @@ def decide_scale(
         return _as_set(settings, pooled, scale, named is not None)
     if scale is None:
         raise InputError(f"{name}: {_not_a_scale(pooled)}")
-    # On ten levels, a time of whole stars only would look like agreement.
-    return pooled.grading(
-        FIVE_STARS if scale == HALF_STARS and not named and halves_began_late(total) else scale
-    )
+    return pooled.grading(scale)
 
 
 def _inferred(counts: _Counts) -> Scale | None:

@@ -190,7 +190,7 @@ def test_herding_that_pushes_up_is_not_blamed_for_a_decline():
     lengths, mu = typical_lengths(3000, rng), typical_mu(3000, rng)
     rising, falling = (
         fitted(simulate(lengths, mu, typical_theta(), seed=rng, trend=trend).histories)
-        for trend in (0, -0.15)
+        for trend in (0, -0.07)
     )
     assert rising.shared_trend > 0.1
     assert rising.trend_share > 0.9
