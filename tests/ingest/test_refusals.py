@@ -117,7 +117,7 @@ def test_half_stars_among_whole_ones_count_as_given(tmp_path, halved, settings):
     files(true := TRUE.assign(rating=TRUE.rating - 0.5 * halved))(tmp_path)
     items, commit = published(tmp_path, *settings)
     assert_true(items, true)
-    assert commit.scale.levels == (10 if halved.mean() > 0.05 else 5)
+    assert commit.scale.levels == (10 if halved.mean() > 0.05 and not settings else 5)
 
 
 def test_an_items_average_is_not_taken_for_its_ratings(tmp_path):
