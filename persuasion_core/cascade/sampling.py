@@ -18,15 +18,15 @@ LOGISTIC_VARIANCE = np.pi**2 / 3
 class Constants(NamedTuple):
     """The fitted numbers in `Sampling.law`."""
 
-    soaked: float = 2.08
-    calming: float = 0.839
-    spare_lags: float = 0.304
-    flattery: float = 0.297
-    flattery_decay: float = 2.19
-    bias: float = 1.04
-    spread: float = 0.503
-    spread_by_lag: float = 0.049
-    spread_by_read: float = 0.314
+    soaked: float = 2.107
+    calming: float = 1.0
+    spare_lags: float = 0.264
+    flattery: float = 0.321
+    flattery_decay: float = 2.329
+    bias: float = 0.889
+    spread: float = 0.19
+    spread_by_lag: float = 0.063
+    spread_by_read: float = 0.193
 
 
 FITTED = Constants()
