@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         if not signals:  # or the error is only the signal's echo
             errors.print(
-                shown(" ".join([str(error), *getattr(error, "__notes__", [])]), keep="\n"), style="red"
+                shown("\n".join([str(error), *getattr(error, "__notes__", [])]), keep="\n"), style="red"
             )
         sys.exit(error.exit_code)
     finally:

@@ -88,11 +88,19 @@ def choose(
 
     Also returns the roles for which the columns are rivals, and someone must choose.
     """
+    found, rivals = _chosen(tuple(names), tuple(declared.items()), settings, metadata)
+    return dict(found), rivals
+
+
+@lru_cache(maxsize=256)  # thousands of files may have one header
+def _chosen(
+    names: tuple[str, ...], declared: tuple[tuple[str, str], ...], settings: InputSettings, metadata: bool
+) -> tuple[Found, set[str]]:
     usual = IN_METADATA if metadata else USUAL
     asked = [(role, getattr(settings, role)) for role in SETTABLE if role in usual]
     asked = [("item", settings.metadata_item), *asked] if metadata else asked
     found: Found = {}
-    for role, name in [*asked, *declared.items()]:
+    for role, name in [*asked, *declared]:
         if name and role not in found and (name == "none" or positions(names, name)):
             found[role] = [] if name == "none" else positions(names, name)
     taken, rivals = {at for places in found.values() for at in places}, set()

@@ -23,9 +23,10 @@ _NUMBERS = re.compile(r"(?:[A-Z]+\.?,? +)?(\d{1,4})(?:[-/.]|\.? )(\d\d?)(?:[-/.]
 _BESIDE_OFFSET = re.compile(r"(GMT|UTC) ?(?=[-+])|(?<=\d\d) UTC$|[(\[].*")
 
 
-def read_date(text: str) -> Reading:
+@lru_cache(maxsize=2**15)
+def read_date(written: bytes) -> Reading:
     """One value. Its time is `NO_TIME` if it is not understood."""
-    text = " ".join(text[:100].upper().split())
+    text = " ".join(written[:100].decode(errors="replace").upper().split())
     with suppress(ValueError, ArithmeticError):
         if not (parts := _WITH_CLOCK.fullmatch(text)):
             return _day(text)

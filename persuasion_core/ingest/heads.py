@@ -54,10 +54,8 @@ def head_of(file: FileInfo, name: str, settings: InputSettings, storage: Storage
                 break
             if wanted > limit:
                 raise files.too_long(name, limit)
-            start, wanted = (
-                start + stream.read(min(3 * wanted, limit + 1 - wanted)),
-                min(4 * wanted, limit + 1),
-            )
+            wanted = min(4 * wanted, limit + 1)
+            start += stream.read(wanted - len(start))
     if "\0" in text[:12]:
         raise InputError(
             f"{name}: this is not text in {encoding}. A compressed file's name must end in .gz, .bz2, .zst "

@@ -20,6 +20,7 @@ from persuasion_core.ingest.table_folders import refuse_table_files
 from persuasion_core.storage import ArrowStorage, FileInfo, Storage, at_once, is_local, outside_lakes
 
 TABLE_PREFIX = "table:"
+_SIDE_FILES = {why: re.compile(rf"/({name})$") for why, name in SIDE_FILES.items()}
 
 
 class _Listed(NamedTuple):
@@ -34,18 +35,15 @@ def plan_inputs(inputs: Sequence[str], settings: InputSettings, storage: Storage
     Inputs of the form `table:NAME` are left to `table_source`. They spare the files from holding ratings.
     """
     _check(settings)
-    excluded, paths = (
-        read_exclusions(settings, storage),
-        [p for p in inputs if not p.startswith(TABLE_PREFIX)],
-    )
+    excluded = read_exclusions(settings, storage)
+    paths = [path for path in inputs if not path.startswith(TABLE_PREFIX)]
     listed: dict[str, _Listed] = {}
     for path in [*filter(None, [settings.metadata]), *paths]:
         for file, below in _expand(path, storage):
             earlier = listed.get(identity := _identity(file.uri))
             if not earlier or not below:
-                listed[identity] = _Listed(
-                    file, below, earlier.is_metadata if earlier else path == settings.metadata
-                )
+                is_metadata = earlier.is_metadata if earlier else path == settings.metadata
+                listed[identity] = _Listed(file, below, is_metadata)
     listed.pop(_identity(storage.resolve(settings.exclude)) if settings.exclude else "", None)
     entries = {entry.file.uri: entry for entry in sorted(listed.values())}
     names = _short_names(list(entries))
@@ -97,10 +95,8 @@ def table_source(
 
 def _check(settings: InputSettings) -> None:
     choices = [("format", settings.format, NAMES), ("quoting", settings.quoting, tuple(QUOTINGS))]
-    for key, value, allowed in [
-        *choices,
-        *(("accept", v.strip(), CHECKS) for v in settings.accept.split(",")),
-    ]:
+    choices += [("accept", value.strip(), CHECKS) for value in settings.accept.split(",")]
+    for key, value, allowed in choices:
         if value and value not in allowed:
             raise InputError(f"Unknown input.{key} {value!r}. Choose one of: {', '.join(allowed)}.")
     if settings.only and not re.fullmatch(r"[^=]+=.+", settings.only):
@@ -152,8 +148,8 @@ def _short_names(uris: list[str]) -> dict[str, str]:
 def _side_file(uri: str, below: str) -> str | None:
     if any(folder.startswith(("_", ".")) and "=" not in folder for folder in below.split("/")[:-1]):
         return "in a hidden folder"
-    path = re.sub(r"\.(gz|bz2|zst|xz)$", "", uri.lower())
-    return next((why for why, name in SIDE_FILES.items() if re.search(rf"/({name})$", path)), None)
+    path = re.sub(r"\.(gz|bz2|zst|xz)$", "", "/".join(["", *uri.lower().split("/")[-2:]]))
+    return next((why for why, name in _SIDE_FILES.items() if name.search(path)), None)
 
 
 def _check_found(sources: list[Source], skipped: list[tuple[str, str]], settings: InputSettings) -> None:
@@ -171,15 +167,14 @@ def _check_found(sources: list[Source], skipped: list[tuple[str, str]], settings
 
 def _check_columns(sources: list[Source], settings: InputSettings) -> None:
     """A named column may be absent from some inputs. Absent from all, it is a slip."""
+    kinds = {tuple(source.layout.columns.items()): source for source in sources}.values()
     for role in columns.SETTABLE:
-        used = [name for source in sources for name in source.names(role)]
-        used += [
-            part.partition("=")[0] for s in sources if role in s.layout.constants for part in s.uri.split("/")
-        ]
-        asked = getattr(settings, role)
-        if asked not in (None, "", "none", FROM_FILE) and len(columns.positions(used, asked)) <= asked.count(
-            ","
-        ) * (asked not in used):
+        used = [name for source in kinds for name in source.names(role)]
+        paths = [source.uri for source in sources if role in source.layout.constants]
+        used += {folder.partition("=")[0] for path in paths for folder in path.split("/")}
+        asked = getattr(settings, role) or "none"
+        parts = [] if asked in ("none", FROM_FILE, *used) else asked.split(",")
+        if not all(columns.positions(used, part) for part in parts):
             raise InputError(
                 f"{sources[0].name}: no column {asked!r} (input.{role}) here or in any other input. Without "
                 f"it, the file reads as {sources[0].description}. Correct {option(role, 'COLUMN')}"

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import columns, roles, rows
@@ -25,7 +26,7 @@ def recognise(
 ) -> Source:
     """Decide how to read one input. `is_metadata` is the user's word that it describes items."""
     kind: Kind = "text" if head.dialect.syntax != "columns" else "parquet" if file.size else "table"
-    key = head.declaration or _declaration(head, kind, settings)
+    key = head.declaration or _declaration(tuple(head.names), settings) or _plain(head.dialect, kind)
     declared, path = FORMATS[key], "" if kind == "table" else file.uri
     chosen = roles.assign(name, head, path, declared, settings, is_metadata)
     found, rated = chosen.found, not chosen.metadata
@@ -68,27 +69,23 @@ def recognise(
     )
 
 
-def _declaration(head: Head, kind: Kind, settings: InputSettings) -> str:
-    names = {name.casefold() for name in head.names}
+@lru_cache(maxsize=256)
+def _declaration(header: tuple[str, ...], settings: InputSettings) -> str | None:
+    names = {name.casefold() for name in header}
     # Ratings that were joined to their metadata have its columns too.
-    rated = {"rating", "time"} <= columns.choose(head.names, {}, settings)[0].keys()
+    rated = {"rating", "time"} <= columns.choose(header, {}, settings)[0].keys()
     signed = {key: declared for key, declared in FORMATS.items() if declared.signature}
     for key, declared in signed.items():
         eligible = not rated if declared.metadata else not settings.format
         if eligible and all(names & set(name.casefold().split("|")) for name in declared.signature):
             return key
-    for key, declared in signed.items():
-        if declared.name == settings.format and not declared.metadata:
-            return key
-    if head.dialect.syntax == "delimited":
-        return (
-            "xlsx"
-            if head.dialect.compression == "xlsx"
-            else "tsv"
-            if head.dialect.delimiter == "\t"
-            else "csv"
-        )
-    return kind if kind != "text" else "json" if head.dialect.syntax == "document" else "jsonl"
+    return next((key for key, d in signed.items() if d.name == settings.format and not d.metadata), None)
+
+
+def _plain(dialect: Dialect, kind: Kind) -> str:
+    if dialect.syntax == "delimited":
+        return "xlsx" if dialect.compression == "xlsx" else "tsv" if dialect.delimiter == "\t" else "csv"
+    return kind if kind != "text" else "json" if dialect.syntax == "document" else "jsonl"
 
 
 def _column(head: Head, at: int) -> Column:
@@ -103,7 +100,7 @@ def _column(head: Head, at: int) -> Column:
 
 def _day_first(head: Head, found: Found, settings: InputSettings) -> bool:
     forms = [
-        read_date(text)[2]
+        read_date(text.encode(errors="replace"))[2]
         for role in ("time", "version")
         for at in found.get(role, ())
         for text in head.texts(at)
@@ -122,21 +119,15 @@ def _dialect(head: Head, found: Found, declared: Format, settings: InputSettings
     needed = max(found.get(role, [0])[0] for role in columns.REQUIRED)
     last = head.values(dialect.widths[0] - 1)
     short = last.count(None) - head.values(needed).count(None)
-    return (
-        replace(dialect, widths=(needed + 1, dialect.widths[1]))
-        if short > max(2, len(last) / 10)
-        else dialect
-    )
+    is_habit = short > max(2, len(last) / 10)
+    return replace(dialect, widths=(needed + 1, dialect.widths[1])) if is_habit else dialect
 
 
 def _splittable(file: FileInfo, head: Head, dialect: Dialect) -> bool:
-    if (
-        dialect.syntax in ("columns", "document", "sections")
-        or dialect.compression
-        or dialect.carriage_returns
-    ):
+    if dialect.syntax in ("columns", "document", "sections") or dialect.compression:
         return False
-    if "\n".encode(dialect.encoding) != b"\n" or (head.quoted_breaks and dialect.quoting != "none"):
+    odd_line_ends = dialect.carriage_returns or "\n".encode(dialect.encoding) != b"\n"
+    if odd_line_ends or (head.quoted_breaks and dialect.quoting != "none"):
         return False
     # Only the local reader knows to cut between blocks.
     return dialect.syntax != "blocks" or is_local(file.uri)

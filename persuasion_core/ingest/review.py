@@ -21,9 +21,10 @@ from persuasion_core.scale import Scale
 # A file with this many records stops the run if most are malformed, however large the other files are.
 SIZEABLE = 20
 _ADVICE = {
-    "rating off the scale": "If the scale is another, state it with --set scale.low=N --set scale.high=N.",
-    "rating not a number": "If the ratings are in another column, pass --set input.rating=COLUMN.",
-    "time not understood": "Say how times are written, as in --set input.time_format='%d.%m.%Y %H:%M'.",
+    "rating off the scale": "If the scale is another, state it with --set scale.low=N --set scale.high=N",
+    "rating not a number": "If the ratings are in another column, pass --set input.rating=COLUMN",
+    "time not understood": "Say how times are written, as in --set input.time_format='%d.%m.%Y %H:%M'",
+    rows.NOT_ONLY: "Name a value that the column holds, with --set input.only=COLUMN=VALUE",
 }
 LateReject = tuple[int, str, str, int]  # source index, reason, value, count
 
@@ -125,9 +126,8 @@ def _late(
         if flags & form.refused & rows.UNLIKELY:
             found["placeholder time", ""] += count
         elif flags & form.refused:
-            found[
-                "date in the other order", "day first" if flags & rows.DAY_FIRST_ONLY else "month first"
-            ] += count
+            order = "day first" if flags & rows.DAY_FIRST_ONLY else "month first"
+            found["date in the other order", order] += count
     return [(*key, count) for key, count in (+found).most_common()]
 
 
@@ -144,7 +144,7 @@ def _check_damage(sources: Sequence[Source], tallies: Sequence[Tally], settings:
         go_on = f"To go on without them, pass --set input.max_malformed={min(1, share + 0.01):.2f}"
         ways = [_ADVICE.get(reason), go_on if share < 1 else None]
         return InputError(
-            f"{sources[at].name}: {problem}. {cause} {' '.join(filter(None, ways)) or NO_SETTING}"
+            f"{sources[at].name}: {problem}. {cause} {'. '.join(filter(None, ways)) or NO_SETTING}"
         )
 
     ratings = [at for at, source in enumerate(sources) if source.role == "ratings"]
@@ -156,11 +156,8 @@ def _check_damage(sources: Sequence[Source], tallies: Sequence[Tally], settings:
         raise stop(worst, "no record is usable", 1)
     for at, tally in enumerate(tallies):
         if tally.records >= SIZEABLE and malformed[at] > max(0.5, settings.max_malformed) * tally.records:
-            raise stop(
-                at,
-                f"{malformed[at]:,} of its {tally.records:,} records are malformed",
-                min(0.99, malformed[at] / tally.records),
-            )
+            problem = f"{malformed[at]:,} of its {tally.records:,} records are malformed"
+            raise stop(at, problem, min(0.99, malformed[at] / tally.records))
     if bad > settings.max_malformed * records:
         problem = f"{bad:,} of the run's {records:,} records are malformed ({bad / records:.1%})"
         problem += f", {malformed[worst]:,} of them in this file" if malformed[worst] < bad else ""

@@ -11,6 +11,7 @@ from persuasion_core.ingest.files import stem
 from persuasion_core.ingest.formats import Format
 from persuasion_core.ingest.settings import FROM_FILE, InputSettings, option
 from persuasion_core.ingest.source import Head
+from persuasion_core.ingest.strings import MISSING
 
 _CLOCK = r"\d\d?:\d\d[^/-]*(-\d\d:?\d\d)?"
 _RATING = r"([2-9]|10|\d[.,]5)([.,]0*)?( ?/ ?\d+| stars?)?"
@@ -39,22 +40,16 @@ def assign(
         describes and not {"rating", "time"} & {*found, *constants} and not _holds_ratings(head, described)
     )
     if is_plain_list or (describes and (is_metadata or declared.metadata)):
-        choices = tuple(head.names[at] for at in described["item"]) if ids else ()
-        return Roles(
-            described | ({"item": described["item"][:1]} if ids else {}), in_path, True, False, choices
-        )
+        choices = tuple(head.names[at] for at in described["item"] if ids)
+        return Roles(described, in_path, metadata=True, item_columns=choices)
     if is_metadata:
         raise InputError(
             f"{name}: metadata needs a column of item ids and one of categories or titles. {_listed(head)} "
             "Name them with --set input.metadata_item=COLUMN --set input.category=COLUMN"
         )
 
-    named = declared.from_name(stem(path)) if declared.from_name and path else {}
-    named = {
-        r: value
-        for r, value in named.items()
-        if r not in {*found, *constants} and getattr(settings, r) != "none"
-    }
+    in_name = declared.from_name(stem(path)) if declared.from_name and path else {}
+    named = {r: in_name[r] for r in in_name.keys() - {*found, *constants} if getattr(settings, r) != "none"}
     if settings.item == FROM_FILE and path:
         found.pop("item", None)
         named["item"] = stem(path)
@@ -65,10 +60,8 @@ def assign(
             found |= {"clock": clocks, "time": [at for at in found["time"] if at not in clocks]}
     if missing := [role for role in REQUIRED if role not in found and (role not in constants or not found)]:
         raise _missing(name, head, missing, path if describes and "rating" in missing else "", settings)
-    if questions := [
-        _question(head, r, found[r]) for r in REQUIRED if r in rivals and len(found.get(r, ())) > 1
-    ]:
-        raise InputError(f"{name}: " + "\n".join(questions))
+    if unsettled := [role for role in REQUIRED if role in rivals and len(found.get(role, ())) > 1]:
+        raise InputError(f"{name}: " + "\n".join(_question(head, role, found[role]) for role in unsettled))
     if settings.only and "only" not in {*found, *constants}:
         raise InputError(
             f"{name}: no column {settings.only.partition('=')[0]!r} (input.only). {_listed(head)} "
@@ -88,13 +81,10 @@ def _candidates(
     keys = [unquote(key) for key, _, _ in folders]
     found, rivals = columns.choose(head.names, declared.columns, settings, metadata)
     in_path = columns.choose(keys, declared.columns, settings, metadata)[0] if keys else {}
-    for names, places in ((head.names, found), (keys, in_path)):
-        if (
-            settings.only
-            and not metadata
-            and (only := columns.positions(names, settings.only.partition("=")[0]))
-        ):
-            places["only"] = only
+    if settings.only and not metadata:
+        for names, places in ((head.names, found), (keys, in_path)):
+            if only := columns.positions(names, settings.only.partition("=")[0]):
+                places["only"] = only
     constants = {}
     for role, (at, *_) in in_path.items():
         stand_in = role == "item" and found.get("item") == found.get("title")
@@ -122,22 +112,22 @@ def _bare_id(head: Head, found: Found) -> Found:
     """A column `id` names the reviews, unless it could be a row number or another id of the item."""
     for at in (at for at in columns.positions(head.names, "id") if [at] not in found.values()):
         ids, items = head.texts(at), head.texts(found["item"][0]) if "item" in found else [""]
-        if (len(set(ids)) > len(set(items)) or len(set(ids)) == len(ids) > 0) and not _share(
-            r"[\d.]{1,10}", ids
-        ):
+        varied = len(set(ids)) > len(set(items)) or len(set(ids)) == len(ids) > 0
+        if varied and not _share(r"[\d.]{1,10}", ids):
             return {"review_id": [at]}
     return {}
 
 
 def _question(head: Head, role: str, places: list[int]) -> str:
-    names = [head.names[at] for at in places]
-    samples = [", ".join(repr(text[:30]) for text in head.texts(at)[:3]) for at in places]
-    options = [
-        option(role, name) + (f"  ({sample})" if sample else "")
-        for name, sample in zip(names, samples, strict=True)
-    ]
-    either = f"Or, if each row fills only one of them, {option(role, ','.join(names))}"
-    return "\n  ".join([f"{len(names)} columns could hold the {role}. Choose one:", *options, either])
+    lines = [f"{len(places)} columns could hold the {role}. Choose one:"]
+    for at in places:
+        sample = ", ".join(repr(text[:30]) for text in head.texts(at)[:3])
+        lines.append(option(role, head.names[at]) + (f"  ({sample})" if sample else ""))
+    records = zip(*map(head.values, places), strict=True)
+    if all(sum(str(value).strip().lower() not in MISSING for value in row) < 2 for row in records):
+        either = option(role, ",".join(head.names[at] for at in places))
+        lines.append(f"Or, if each row fills only one of them, {either}")
+    return "\n  ".join(lines)
 
 
 def _missing(

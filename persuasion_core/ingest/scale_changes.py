@@ -44,9 +44,8 @@ def _missing_up_to(total: Tally, chosen: Callable[[float], bool], sign: int) -> 
     count = sum(span[2] for span in spans)
     if len(spans) < 2 or count < 10:
         return None
-    for day in sorted((span[sign < 0] for span in spans), key=lambda day: sign * day)[
-        : (len(spans) + 1) // 2
-    ]:
+    days = sorted((span[sign < 0] for span in spans), reverse=sign < 0)
+    for day in days[: (len(days) + 1) // 2]:
         outside = sum(n for period, n in total.periods.items() if sign * period < sign * (day >> total.shift))
         share = min(count / (total.periods.total() - outside), 0.9)
         if -outside * math.log1p(-share) > _EXPECTED:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,11 @@ class Grading:
         return np.where(fits, nearest, np.float32(-1)).astype(np.int8)
 
 
+@lru_cache(maxsize=1024)  # thousands of files may have the same few ratings
+def _fitting(grading: Grading, values: bytes) -> NDArray[np.bool_]:
+    return grading.levels(np.frombuffer(values, np.float32)) >= 0
+
+
 class _Counts:
     """How often each rating was given."""
 
@@ -67,7 +73,7 @@ class _Counts:
         self.total = int(self.counts.sum())
 
     def on(self, scale: Scale, grouped: bool = False, halves: bool = False) -> int:
-        return int(self.counts[Grading(scale, grouped, halves).levels(self.values) >= 0].sum())
+        return int(self.counts @ _fitting(Grading(scale, grouped, halves), self.values.tobytes()))
 
     def fit(self, scale: Scale) -> bool:
         return self.on(scale) >= (1 - STRAY_SHARE) * self.total

@@ -27,9 +27,10 @@ _TITLE_LINES = 30
 def sniff(name: str, text: str, settings: InputSettings) -> Head | None:
     """Read whole lines from the start of a file. None for a JSON document without reviews."""
     lines = text.split("\n", 4 * HEAD_ROWS)[: 4 * HEAD_ROWS]
-    filled = [line.strip() for line in lines if line.strip()]
+    filled = list(filter(None, map(str.strip, lines)))
+    opening = "\n".join(["", *(line[:40] for line in filled[:40])])
     for key, declared in FORMATS.items():
-        if declared.keys and sum(any(line.startswith(k) for line in filled[:40]) for k in declared.keys) > 2:
+        if declared.keys and sum(f"\n{start}" in opening for start in declared.keys) > 2:
             return Head(declared.keys, dialect=Dialect("blocks"), declaration=key)
     if re.match(r"\d+:\s+\d+,\d,\d{4}-", text):
         return Head(

@@ -46,6 +46,8 @@ class Tally:
         return sum(count for form, count in self.forms.items() if form & flags)
 
     def __add__(self, other: "Tally") -> "Tally":
+        if not (self.records or self.rejected or self.needs_whole_file):
+            return other
         spans = self.spans | other.spans
         for value in self.spans.keys() & other.spans.keys():
             firsts, lasts, counts = zip(self.spans[value], other.spans[value], strict=True)

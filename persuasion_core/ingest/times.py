@@ -7,6 +7,7 @@ gets both readings, and `time_forms.py` chooses once it knows the whole file.
 import re
 from contextlib import suppress
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -129,8 +130,8 @@ def _from_text(values: pa.Array) -> Times:
         numbers = pc.replace_substring(distinct.filter(numeric), b",", b".")
         found[:, numeric] = read_times(numbers.view(pa.string()).cast(pa.float64()))
     if not numeric.all():
-        texts = (text.decode(errors="replace") for text in distinct.filter(~numeric).to_pylist())
-        written, other, order = np.array(list(map(read_date, texts))).T
+        readings = chain.from_iterable(map(read_date, distinct.filter(~numeric).to_numpy(False)))
+        written, other, order = np.fromiter(readings, np.int64).reshape(-1, 3).T
         time, _, unlikely = _flagged(written)
         found[:, ~numeric] = time, other, np.where(unlikely, unlikely, order)
     return Times(found[0][which], found[1][which], found[2].astype(np.uint8)[which])

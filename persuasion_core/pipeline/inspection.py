@@ -86,7 +86,7 @@ def try_reading(plan: Plan, settings: Settings) -> Trial:
         counts = account_for(reading := rules.reading, totals := count(sequences, settings))
     except InputError as error:
         if not whole:
-            error.add_note("\nOnly the start of the inputs was read, so a run may find otherwise.")
+            error.add_note("Only the start of the inputs was read, so a run may find otherwise.")
         raise
     first, last = (
         date(1970, 1, 1) + timedelta(end.as_py() // DAY)

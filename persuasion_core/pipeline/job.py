@@ -138,7 +138,8 @@ def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable
         return plan
     from persuasion_core.pipeline.scans import open_table
 
-    sources = [table_source(name, open_table(session(), name).columns, settings.input) for name in tables]
+    columns = {name: open_table(session(), name).columns for name in tables}
+    sources = [table_source(name, columns[name], settings.input, log.storage) for name in tables]
     return Plan((*plan.sources, *sources), plan.skipped)
 
 
