@@ -29,7 +29,7 @@ def lines_head(name: str, lines: list[str]) -> Head:
         ):
             records.append(json.loads(line, strict=False) if syntax == "json" else ast.literal_eval(line))
     if not (head := _head(records, syntax)).names:
-        raise InputError(f"{name}: its first lines start like JSON, but none is a whole object. {NO_SETTING}")
+        raise InputError(f"{name}: its first lines start like JSON, but are cut off or damaged. {NO_SETTING}")
     return head
 
 

@@ -40,14 +40,11 @@ def _missing_up_to(total: Tally, chosen: Callable[[float], bool], sign: int) -> 
 
     Under half of the chosen values may stray beyond it.
     """
-    spans = [span for value, span in total.spans.items() if chosen(value)]
-    count = sum(span[2] for span in spans)
-    if len(spans) < 2 or count < 10:
-        return None
-    days = sorted((span[sign < 0] for span in spans), reverse=sign < 0)
-    for day in days[: (len(days) + 1) // 2]:
+    edges = sorted((sign * span[sign < 0], span[2]) for value, span in total.spans.items() if chosen(value))
+    for strays in range((len(edges) + 1) // 2):
+        day, count = sign * edges[strays][0], sum(size for _, size in edges[strays:])
         outside = sum(n for period, n in total.periods.items() if sign * period < sign * (day >> total.shift))
         share = min(count / (total.periods.total() - outside), 0.9)
-        if -outside * math.log1p(-share) > _EXPECTED:
+        if len(edges) > 1 and count >= 10 and -outside * math.log1p(-share) > _EXPECTED:
             return day
     return None

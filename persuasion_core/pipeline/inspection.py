@@ -82,7 +82,7 @@ def try_reading(plan: Plan, settings: Settings) -> Trial:
     found = gather(((origin, part) for origin in parts for part in parts[origin]), 1)
     try:
         rules = Rules.of(sources, {origin: found.tallies[origin] for origin in parts}, settings)
-        sequences = pa.concat_tables(order(ratings, rules) for ratings in found.buckets)
+        sequences = pa.concat_tables(order(ratings, rules) for ratings in found.buckets.values())
         counts = account_for(reading := rules.reading, totals := count(sequences, settings))
     except InputError as error:
         if not whole:

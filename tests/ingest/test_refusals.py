@@ -183,3 +183,10 @@ def test_analyze_refuses_odd_frames_plainly(frame, message):
 def test_analyze_takes_a_column_that_is_also_in_the_index():
     frame = TRUE.set_index("item", drop=False).set_index("date", append=True)
     assert_true(analyze(frame).items.set_index("item_id"))
+
+
+def test_rare_low_ratings_that_come_late_are_no_change_of_scale(tmp_path):
+    early, late = [10, 10, 1, 10] * 3 + [9, 8] * 10, [10, 9, 8, 9, 7] * 113 + [3, 4, 6]
+    true = TRUE.assign(rating=early + late, date=pd.date_range("2000-01-01", periods=SIZE, freq="10D"))
+    files(true)(tmp_path)
+    assert_true(published(tmp_path)[0], true)
