@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from persuasion_core.report.lists import MIN_RATINGS
-from persuasion_core.report.words import Row, counted, percent
+from persuasion_core.report.reasons import noticeable
+from persuasion_core.report.words import Row, counted, percent, unit
+from persuasion_core.scale import Scale
 
 VERDICTS = {
     "herding": "Herding",
@@ -54,20 +56,45 @@ def herding(categories: Sequence[Row]) -> str:
     unknown, herds = verdicts["too_little_data"], verdicts["herding"] + verdicts["both"]
     judged, drifts = len(categories) - unknown, verdicts["drift"] + verdicts["both"]
     if not judged:
-        return "Cannot tell, because no category has enough ratings. Display the score below all the same."
+        return "Cannot tell, because no category has enough ratings. Display the ranking score all the same."
     among = f"the {counted(judged, 'category', 'categories')}" + (" that could be judged" if unknown else "")
 
     def some(number: int) -> str:
         return f"{number:,} of {among}" if number < judged else f"all of {among}" if judged > 1 else among
 
     if herds:
-        answer = f"Yes, in {some(herds)}. Display the score below, which corrects for it."
+        answer = f"Yes, in {some(herds)}. Display the ranking score, which allows for it."
     elif drifts:
-        answer = f"No herding was found. Ratings drift in {some(drifts)}, so go by the recent ones."
+        answer = f"No herding found. Ratings drift in {some(drifts)}, so display the ranking score."
     else:
         answer = f"No. None was found in {among}, so there is nothing to correct."
-    rest = f" The other {counted(unknown, 'category has', 'categories have')} too few ratings to tell."
-    return answer + (rest if unknown else "")
+    others = "category has" if unknown == 1 else f"{unknown:,} categories have"
+    return answer + (f" The other {others} too few ratings to tell." if unknown else "")
+
+
+def trend(category: Row, scale: Scale) -> str:
+    """What a category's ratings do as they pile up, and how much of that an item's own quality undoes."""
+    size, share = category["shared_trend"], category["trend_share"]
+    if size is None or abs(size) < 2 * noticeable(scale):
+        return ""
+    found = (
+        f"Ratings here tend to {'rise' if size > 0 else 'fall'} as they pile up, which has moved the average "
+        f"item's plain mean by {abs(size):.2f} {unit(scale)}."
+    )
+    if share < 0.005:
+        return (
+            f"{found} A changing audience would do that, so own quality only compares items at the same age."
+        )
+    return (
+        f"{found} The evidence puts {percent(share)} of that down to herding. "
+        "Own quality undoes that share, and the ranking score stays on the level of today's ratings."
+    )
+
+
+def copying(category: Row) -> str:
+    """Only a finding of the test that drift cannot fool. Anything less is left to the part for researchers."""
+    is_found = (category["copying_low"] or 0) > 0
+    return f"Do reviewers copy the last few ratings? {category['copying_sentence']}" if is_found else ""
 
 
 def for_researchers(categories: Sequence[Row]) -> list[dict[str, Any]]:

@@ -70,7 +70,7 @@ class Card:
         rank = f"of {self.category['n_items']:,} in its category"
         gamma = "its own" if item["cascade_status"] == "fitted" else "its category's"
         return [
-            ("Score to display", f"{item['ranking_score']:.2f}", interval("ranking")),
+            ("Ranking score, to display", f"{item['ranking_score']:.2f}", interval("ranking")),
             ("Rank", f"{item['rank_in_category']:,}", rank),
             ("", "", ""),
             ("Plain mean", f"{rounded['extrinsic_score']:.2f}", ""),

@@ -87,6 +87,6 @@ def _what(row: Row) -> str:
         case "recategorised":
             return f"Moved from {row['category_before'][:100]} to {row['category'][:100]}"
         case "set_aside":
-            return "The number of its ratings that are set aside changed"
+            return "More or fewer of its ratings are set aside"
         case _:
             return f"The item is {row['change']}"

@@ -10,7 +10,9 @@ from persuasion_core.report.drawing import Chart
 from persuasion_core.report.drawing import plot as plot
 from persuasion_core.report.figures import (
     FORWARD,
+    FOUND,
     GAP_BIN,
+    NEEDED,
     ONE,
     REVERSED,
     Figure,
@@ -18,6 +20,7 @@ from persuasion_core.report.figures import (
     beta_rows,
     curve_rows,
     gap_part_rows,
+    lead_rows,
     level_rows,
     strength_rows,
     theta_rows,
@@ -33,7 +36,7 @@ _HISTORY_READING = (
 )
 _LONE = colours([ONE])
 _ITEMS = axis("Share of items", "~%", zero=True)
-_GAMMA = axis("γ, the share of ratings that follow earlier ones", domain=[0, 1])
+_GAMMA = axis("γ, the likeness to the last few ratings", domain=[0, 1])
 _MEAN_GAMMA = axis("Mean γ", zero=True)
 _READS = axis("Mean number of reviews read", "d")
 _SCORE = axis("Plain mean, rounded", "d")
@@ -64,9 +67,20 @@ theta = Figure(
     theta_rows,
     sampled=True,
 )
-strength = Figure(
+lead = Figure(
     "Herding or drift",
-    "Drift looks the same backwards, so only the forward dot's lead can be herding. Bars span 95%.",
+    "Herding makes θ stronger forward in time than backward. Drift and chance give some lead too, so a "
+    "verdict of herding needs the blue bar to pass the grey one, and a launch audience not to explain it.",
+    specs.level_bars(
+        axis("Lead of forward over reversed", zero=True), colours([FOUND, NEEDED], (BLUE, GREY))
+    ),
+    lead_rows,
+    sampled=True,
+)
+strength = Figure(
+    "The strength of θ, forward and reversed",
+    "Drift and herding both raise these, and drift alone can put forward ahead. "
+    "“Herding or drift” weighs that lead. Bars span 95%.",
     specs.estimates(
         axis("Strength: the mean of θ's diagonal", padding=12, nice=False),
         "Order of ratings",
@@ -85,8 +99,8 @@ gamma_placebo = Figure(
 )
 beta = Figure(
     "How many reviews are read (β)",
-    "A tall first bar means copying the last review. A tall last bar means a long memory, or drift.",
-    bars(axis("Reviews read", "d"), axis("Share of persuaded reviewers", "~%"), _LONE),
+    "A tall first bar means a likeness to the very last rating. A tall last bar means a long memory, or drift.",
+    bars(axis("Reviews read", "d"), axis("Share of γ", "~%"), _LONE),
     beta_rows,
     sampled=True,
 )
@@ -141,25 +155,25 @@ gamma = Figure(
 )
 reads = Figure(
     "Reviews read, by item",
-    "Items on the left follow the last few reviews; those on the right, a long run of them (Xie, Figure 10).",
+    "On the left, ratings resemble the last few; on the right, a long run of them (Xie, Figure 10).",
     bars(_READS, _ITEMS, _LONE),
     bar_rows("reads", {"fitted": ONE}, 1),
 )
 gamma_by_reads = Figure(
     "γ by reviews read",
-    "A rise means that those who read more are also swayed more (Xie, Figure 11).",
+    "A rise means that γ is higher where the likeness reaches further back (Xie, Figure 11).",
     lines(_READS, _MEAN_GAMMA, _LONE, dots=True),
     curve_rows("gamma_by_reads", {"fitted": ONE}),
 )
 gamma_by_score = Figure(
     "γ by score",
-    "Level bars mean that good and poor items are swayed alike (Xie, Figure 9).",
+    "Level bars mean that good and poor items have the same γ (Xie, Figure 9).",
     bars(_SCORE, _MEAN_GAMMA, _LONE),
     bar_rows("gamma_by_score", {"fitted": ONE}, 1, in_levels=True),
 )
 reads_by_score = Figure(
     "Reviews read, by score",
-    "Level bars mean that reviewers read as much about good items as about poor ones (Xie, Figure 11).",
+    "Level bars mean that the likeness reaches as far back in good items as in poor ones (Xie, Figure 11).",
     bars(_SCORE, axis("Mean number of reviews read"), _LONE),
     bar_rows("reads_by_score", {"fitted": ONE}, 1, in_levels=True),
 )

@@ -18,8 +18,9 @@ from persuasion_core.report.specs import Spec
 from persuasion_core.scale import Scale
 
 Points = tuple[list[float], list[float]]
-NO_DATA = "Nothing to draw: this category has too few ratings, or none of this effect."
+NO_DATA = "Nothing to draw: this category has too few ratings, or the run did not measure this."
 ONE, FORWARD, REVERSED = "This category", "Forward", "Time reversed"
+FOUND, NEEDED = "The lead found", "The lead that herding needs"
 GAP_BIN = 0.05  # of a level, in the curve `gap`
 _Z95 = 1.96
 _FAINTEST_THETA = 1.0  # so that a θ of pure noise stays pale
@@ -119,7 +120,7 @@ def gap_part_rows(labels: Mapping[str, str]) -> Callable[[Category], Rows]:
             beyond = shares[::-1].cumsum()[::-1]
             # A bin's items lie within half a bin of its middle.
             edges = (np.arange(len(shares)) + 0.5) * width
-            row |= {"x": [0, *edges.round(3).tolist()], "y": [1, *beyond[1:].round(3).tolist(), 0]}
+            row |= {"x": edges.round(3).tolist(), "y": [*beyond[1:].round(3).tolist(), 0]}
         return found
 
     return rows
@@ -150,6 +151,12 @@ def theta_rows(category: Category) -> Rows:
         shared | {"series": label + suffix, "z": z}
         for label, z in zip((FORWARD, REVERSED), matrices.tolist(), strict=True)
     ]
+
+
+def lead_rows(category: Category) -> Rows:
+    """The two numbers that the verdict compares, unless there were too few ratings for one."""
+    leads = {FOUND: category.row["herding_lead"], NEEDED: category.row["herding_lead_needed"]}
+    return [{"series": label, "x": round(lead, 2)} for label, lead in leads.items() if lead is not None]
 
 
 def strength_rows(category: Category) -> Rows:

@@ -13,6 +13,7 @@ from persuasion_core.report import answers, changes, charts, incidents, record, 
 from persuasion_core.report.figures import NO_DATA, Figure, category_rows, with_curves
 from persuasion_core.report.lists import Held, Lists
 from persuasion_core.report.packing import compressed, packed
+from persuasion_core.scale import Scale
 
 FIGURES = {name: figure for name, figure in vars(charts).items() if isinstance(figure, Figure)}
 MAX_BYTES, MAX_DRAWN = 5_000_000, 1000
@@ -32,7 +33,9 @@ def render(lake: Lake) -> bytes:
     data = {
         "all": _scope(whole) | {"herding": answers.herding(categories)},
         "categories": [
-            _scope({name: int(counts[at]) for name, counts in tallies.items()}) | _verdict(row) | notes
+            _scope({name: int(counts[at]) for name, counts in tallies.items()})
+            | _verdict(row, commit.scale)
+            | notes
             for at, (row, notes) in enumerate(
                 zip(categories, answers.for_researchers(categories), strict=True)
             )
@@ -57,6 +60,7 @@ def render(lake: Lake) -> bytes:
         "timeline_reading": timeline_spec.READING,
         "figures": FIGURES,
         "has_rankings": changes.has_rankings(changed),
+        "has_copying": categories[0]["copying_sentence"] is not None,
         "totals": record.totals(lake),
         "no_data": NO_DATA,
         "library": _library(),
@@ -76,10 +80,13 @@ def _scope(tally: dict[str, int]) -> dict[str, Any]:
     return {name: say(tally) for name, say in said.items()} | {"tally": tally}
 
 
-def _verdict(row: dict[str, Any]) -> dict[str, Any]:
-    said = {"herding": row["verdict_sentence"], "copying": row.get("copying_sentence")}
-    label = answers.VERDICTS[row["verdict"]]
-    return {name: row[name] for name in ("category", "n_ratings", "verdict")} | said | {"label": label}
+def _verdict(row: dict[str, Any], scale: Scale) -> dict[str, Any]:
+    return {name: row[name] for name in ("category", "n_ratings", "verdict", "copying_sentence")} | {
+        "label": answers.VERDICTS[row["verdict"]],
+        "herding": row["verdict_sentence"],
+        "trend": answers.trend(row, scale),
+        "copying": answers.copying(row),
+    }
 
 
 def _items(held: Held, room: int) -> str:

@@ -1,7 +1,6 @@
 """Why an item's plain mean is off, in the words that the page, the card and an export all use."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,22 +9,14 @@ from numpy.typing import NDArray
 
 from persuasion_core.lake.export import Batches
 from persuasion_core.lake.lake import Lake
-from persuasion_core.lake.tables import GAPS
 from persuasion_core.report import words
 from persuasion_core.report.words import GAP_PARTS
 from persuasion_core.scale import Scale
 
 COLUMNS = [
-    *(
-        "item_id",
-        "n_ratings",
-        "n_set_aside",
-        "extrinsic_score",
-        "score_gap",
-        *(p for p in GAP_PARTS if p in GAPS),
-    ),
+    *("item_id", "n_ratings", "n_set_aside", "extrinsic_score", "score_gap", *GAP_PARTS),
     *("intrinsic_score", "intrinsic_low", "intrinsic_high"),
-    *("ranking_score", "quality_change", "changed_since"),
+    *("quality_change", "changed_since"),
 ]
 NO_REASON = "its plain mean is fair over its life"
 # For a plain mean that is too low, and for one that is too high.
@@ -35,8 +26,8 @@ _BY_DIRECTION = {
         "marked up by generous or occasional reviewers",
     ),
     "gap_trend": (
-        "pulled down by a trend that its whole category shares",
-        "lifted by a trend that its whole category shares",
+        "pulled down, as is usual after this many ratings",
+        "lifted, as is usual after this many ratings",
     ),
     "gap_herding": (
         "its early ratings steered later ones down",
@@ -52,10 +43,11 @@ def noticeable(scale: Scale) -> float:
 
 def standing(items: pa.Table, scale: Scale) -> NDArray[np.int8]:
     """1 where the plain mean is clearly too high, -1 where it is clearly too low, and otherwise 0."""
-    plain, low, high, gap = (
-        items[name].to_numpy() for name in ("extrinsic_score", "intrinsic_low", "intrinsic_high", "score_gap")
-    )
-    is_clear = ((plain < low) | (plain > high)) & (abs(gap) >= noticeable(scale))
+    own, low, high = (items[f"intrinsic_{name}"].to_numpy() for name in ("score", "low", "high"))
+    gap = items["score_gap"].to_numpy()
+    # An interval's arm is short near the scale's end, where any item with only top ratings would clear it.
+    margin = np.maximum(np.where(gap > 0, high - own, own - low), (high - low) / 2)
+    is_clear = (abs(gap) > margin) & (abs(gap) >= noticeable(scale))
     return np.where(is_clear, np.sign(gap), 0).astype(np.int8)
 
 
@@ -77,11 +69,9 @@ class Reasons:
     """The one-line reasons of a run's items."""
 
     def __init__(self, lake: Lake) -> None:
-        self._scale = lake.commit.scale
-        self._incidents: dict[str, list[dict[str, Any]]] = defaultdict(list)
         columns = ["item_id", "start", "end", "n_ratings", "mean_inside"]
-        for row in lake.arrow("incidents", columns, pc.field("n_set_aside") > 0).to_pylist():
-            self._incidents[row["item_id"]].append(row)
+        self._incidents = lake.arrow("incidents", columns, pc.field("n_set_aside") > 0)
+        self._scale = lake.commit.scale
 
     def of(self, items: pa.Table) -> pa.Array:
         """For rows with the `COLUMNS`: the largest part of the gap, and any clear change of quality."""
@@ -107,8 +97,7 @@ class Reasons:
         for place, part in enumerate(GAP_PARTS):
             rows = np.flatnonzero(matters & (largest == place))
             if part == "gap_incidents":
-                ids = items["item_id"].take(rows).to_pylist()
-                found, which = list(map(self._set_aside, ids, aside[rows].tolist())), np.arange(len(rows))
+                found, which = self._set_aside(items["item_id"].take(rows), aside[rows]), np.arange(len(rows))
             elif part == "gap_sampling":
                 counts, which = np.unique((items["n_ratings"].to_numpy() - aside)[rows], return_inverse=True)
                 found = [f"only {words.counted(count, 'rating')}" for count in counts.tolist()]
@@ -118,19 +107,16 @@ class Reasons:
             phrases += found
         return pa.array(phrases, pa.string()).take(pa.array(chosen, mask=~matters))
 
-    def _set_aside(self, item_id: str, count: int) -> str:
-        incidents, verb = self._incidents[item_id], "is" if count == 1 else "are"
-        if len(incidents) == 1 and incidents[0]["n_ratings"] == count:
-            return f"{words.rush(incidents[0], self._scale)} {verb} set aside"
-        where = f" in {len(incidents)} incidents" if len(incidents) > 1 else ""
-        return f"{words.counted(count, 'rating')}{where} {verb} set aside"
+    def _set_aside(self, ids: pa.ChunkedArray, counts: NDArray[np.int64]) -> list[str]:
+        incidents: dict[str, list[words.Row]] = defaultdict(list)
+        for row in self._incidents.filter(pc.is_in(self._incidents["item_id"], ids)).to_pylist():
+            incidents[row["item_id"]].append(row)
+        return [
+            words.set_aside(count, incidents[item_id], self._scale)
+            for item_id, count in zip(ids.to_pylist(), counts.tolist(), strict=True)
+        ]
 
 
 def _parts(items: pa.Table) -> NDArray[np.float64]:
     """A row for each part. A run that is older than a part has none of it."""
-    return np.array(
-        [
-            items[part].fill_null(0).to_numpy() if part in COLUMNS else np.zeros(len(items))
-            for part in GAP_PARTS
-        ]
-    )
+    return np.array([items[part].fill_null(0).to_numpy() for part in GAP_PARTS])

@@ -130,6 +130,20 @@ def estimates(x: Spec, y_title: str, colour: Spec) -> Spec:
     }
 
 
+def level_bars(x: Spec, colour: Spec) -> Spec:
+    """Rows of `series` and `x`, as level bars under a legend."""
+    return {
+        "height": HEIGHT // 2,
+        "mark": "bar",
+        "encoding": {
+            "x": x | {"field": "x"},
+            "y": {"field": "series", "type": "nominal", "sort": None, "axis": None},
+            "color": colour,
+            "tooltip": [{"field": "series"}, {"field": "x", "title": "lead"}],
+        },
+    }
+
+
 def heat_maps(x_title: str, y_title: str) -> Spec:
     """Rows of `series`, `levels` and a square matrix `z`, side by side and shaded up to ±`limit`."""
     shade = {

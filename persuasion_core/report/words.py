@@ -1,6 +1,6 @@
 """Numbers, incidents and items in plain words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,7 +16,7 @@ GAP_PARTS = {
     "gap_herding": "Herding",
     "gap_sampling": "Few ratings",
 }
-STANDINGS = ("Clearly underrated", "Within its margin of error", "Clearly overrated")
+STANDINGS = ("Clearly underrated", "Not clearly overrated or underrated", "Clearly overrated")
 NOT_PROOF = "An incident is unusual, and is not proof of fraud."
 _OUTCOMES = {
     "open": "It is too early to tell whether this will last, so these ratings are set aside for now.",
@@ -54,36 +54,54 @@ def rush(incident: Row, scale: Scale) -> str:
     rating = round(mean)
     if has_stars(scale) and rating in (scale.low, scale.high) and rating > 0 and abs(mean - rating) < 1e-9:
         ratings = counted(count, f"{_NUMBERS[rating]}-star rating")
+    elif scale.levels == 2:
+        ratings = f"{counted(count, 'rating')} ({_positive(mean, scale)})"
     else:
         ratings = f"{counted(count, 'rating')} averaging {_mean(mean, scale)}"
     return f"{ratings} {_when(incident['start'], incident['end'])}"
 
 
+def set_aside(count: int, incidents: Sequence[Row], scale: Scale) -> str:
+    """That `count` of an item's ratings are set aside by these incidents."""
+    verb = "is" if count == 1 else "are"
+    if len(incidents) == 1 and incidents[0]["n_ratings"] == count:
+        return f"{rush(incidents[0], scale)} {verb} set aside"
+    where = f" in {len(incidents)} incidents" if len(incidents) > 1 else ""
+    return f"{counted(count, 'rating')}{where} {verb} set aside"
+
+
 def incident_sentences(incident: Row, scale: Scale) -> str:
     """What is unusual about an incident, and what became of its ratings."""
-    expected, outside, first_time = (
-        incident.get(name) for name in ("n_expected", "mean_outside", "share_first_time")
-    )
+    expected, outside = incident["n_expected"], incident["mean_outside"]
     sentences = []
     if expected is not None:  # null where only people found it
         usual = "under one rating" if expected < 1 else f"about {counted(round(expected), 'rating')}"
         sentences.append(f"The item would usually get {usual} in that time.")
     if outside is not None:
-        sentences.append(f"Its other ratings around then average {_mean(outside, scale)}.")
-    if first_time:
-        sentences.append(f"Of the rush, {percent(first_time)} came from first-time reviewers.")
-    if linked := incident.get("n_linked_items"):
-        sentences.append(f"Some of these reviewers are also in incidents of {counted(linked, 'other item')}.")
+        level = (
+            f"are {_positive(outside, scale)}" if scale.levels == 2 else f"average {_mean(outside, scale)}"
+        )
+        sentences.append(f"Its other ratings around then {level}.")
+    if first_time := incident["share_first_time"]:
+        sentences.append(f"Of those days' reviewers, {percent(first_time)} had rated nothing here before.")
+    if linked := incident["n_linked_items"]:
+        sentences.append(
+            f"Several of its reviewers also rated {counted(linked, 'other item')} in the same days."
+        )
     return " ".join([*sentences, _OUTCOMES[incident["decision"] or incident["status"]]])
 
 
 def item_sentence(standing: int, reason: str) -> str:
     """Whether an item's plain mean can be trusted, and why."""
-    return f"{STANDINGS[standing + 1]}: {reason}."
+    return f"{STANDINGS[standing + 1]}. {reason[0].upper()}{reason[1:]}."
 
 
 def _mean(mean: float, scale: Scale) -> str:
     return f"{mean:.1f}" if scale.high - scale.low > 2 else f"{mean:.2f}"
+
+
+def _positive(mean: float, scale: Scale) -> str:
+    return f"{percent((mean - scale.low) / (scale.high - scale.low))} positive"
 
 
 def _when(start: datetime, end: datetime) -> str:

@@ -87,7 +87,7 @@ def test_a_lake_of_the_first_release_exports_and_spares_its_input(cli, tmp_path)
     entry = Lake(lake).commit.inputs[0]
     (tmp_path / entry.name).write_bytes(b"x" * entry.size)
     assert "is an input" in cli("export", lake, "items", "-o", tmp_path / entry.name).err
-    assert "Score to display" in cli("show", lake, Lake(lake).read("items")["item_id"][0]).out
+    assert "Ranking score, to display" in cli("show", lake, Lake(lake).read("items")["item_id"][0]).out
 
 
 def test_closed_output_gets_one_line(lake):

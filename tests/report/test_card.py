@@ -18,8 +18,8 @@ def test_a_card_has_stars_scores_history_and_a_reason(lake, cli):
     assert "▁▃▅▆██" in text
     score, low, high = (f"{item[f'intrinsic_{name}']:.2f}" for name in ("score", "low", "high"))
     assert f"over its life {score} 95% interval {low} to {high}" in text
-    assert f"Score to display {item['ranking_score']:.2f}" in text
-    assert "Within its margin of error: only 6 ratings." in text
+    assert f"Ranking score, to display {item['ranking_score']:.2f}" in text
+    assert "Not clearly overrated or underrated. Only 6 ratings." in text
     assert "2023-01-03 1 3.00 2.00" in text
 
 

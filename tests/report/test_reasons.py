@@ -61,7 +61,7 @@ def test_rounded_parts_add_up_and_stay_near_the_tables(lake):
     [
         (5, "2024-05-30", STARS, "12 five-star ratings on 30 May 2024"),
         (3, "2024-05-31", STARS, "12 ratings averaging 3.0 in two days of May 2024"),
-        (1, "2024-06-10", THUMBS, "12 ratings averaging 1.00 in 12 days from 30 May 2024"),
+        (1, "2024-06-10", THUMBS, "12 ratings (100% positive) in 12 days from 30 May 2024"),
     ],
 )
 def test_a_rush_is_told_by_its_ratings_and_its_days(mean, end, scale, expected):

@@ -11,7 +11,7 @@ const ITEM = {
 const REASON = { ...textColumn("Why", "reason", "wide"), show: (item) => sentence(item.reason) };
 const RATINGS = numberColumn("Ratings", "n_ratings", whole, "wide");
 const PLAIN = numberColumn("Plain mean", "extrinsic_score", decimal);
-const DISPLAY = numberColumn("Display", "ranking_score", decimal, "strong");
+const DISPLAY = numberColumn("Ranking score", "ranking_score", decimal, "strong");
 
 const GAP_COLUMNS = [
   ITEM, REASON, RATINGS, PLAIN, numberColumn("Own quality", "intrinsic_score", decimal),

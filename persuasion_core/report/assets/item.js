@@ -32,7 +32,7 @@ function gapTable(item) {
     line("", "Plain mean", decimal(item.extrinsic_score)),
     ...parts.map(([name, label]) => line("part", `allowing for ${label.toLowerCase()}`, signed(-item[name]))),
     line("", "Own quality, over its life", decimal(item.intrinsic_score), range("intrinsic")),
-    line("display", "Score to display: its quality now", decimal(item.ranking_score), range("ranking"))));
+    line("display", "Ranking score: its quality now", decimal(item.ranking_score), range("ranking"))));
 }
 
 function showItem(item) {
@@ -43,7 +43,7 @@ function showItem(item) {
   byId("item-name").textContent = nameOf(item);
   byId("item-body").replaceChildren(
     small([...factsOf(item), `${whole(item.n_ratings)} ${item.n_ratings === 1 ? "rating" : "ratings"}`, rank].join(" · ")),
-    element("p", { className: "answer" }, `${data.standings[item.standing + 1]}: ${item.reason}.`),
+    element("p", { className: "answer" }, `${data.standings[item.standing + 1]}. ${sentence(item.reason)}.`),
     gapTable(item),
     ...incidents.flatMap(incidentWords),
     timelineChart(item.history, incidents));
