@@ -12,9 +12,11 @@ from persuasion_core.errors import InputError
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from persuasion_core.lake.commit import Commit
     from persuasion_core.lake.lake import Lake
 
 _OF_A_LAKE = ("lake.json", "commits", "as-of", "runs", "current", "staged", "active")
+_FILE_SETTINGS = (("incidents", "decisions"), ("input", "exclude"))
 
 
 @contextmanager
@@ -42,15 +44,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def spare_inputs(path: Path, lake: "Lake") -> None:
     """Refuse to replace a file that any of the lake's runs read."""
-    if not path.is_file():
-        return
-    target, size = path.resolve(), path.stat().st_size
-    for commit in lake.runs():
-        for entry in commit.inputs:
-            # An input may have been moved since, and the first release did not record where it was.
-            looks_alike = entry.size == size and Path(entry.name).name == target.name
-            if looks_alike or _local(entry.uri) == target:
-                raise InputError(f"{path} is an input of the lake {lake.path}. Write somewhere else.")
+    if path.is_file() and any(_was_read(path.resolve(), commit) for commit in lake.runs()):
+        raise InputError(f"{path} is an input of the lake {lake.path}. Write somewhere else.")
+
+
+def _was_read(file: Path, commit: "Commit") -> bool:
+    """Where a commit does not say which folder a file was in, its name is enough."""
+    size = file.stat().st_size
+    for entry in commit.inputs:
+        # An input may have been moved since, and the first release did not record where it was.
+        looks_alike = Path(entry.name).name == file.name and (entry.size == size or not entry.uri)
+        if looks_alike or _local(entry.uri) == file:
+            return True
+    named = (commit.settings.get(section, {}).get(name) for section, name in _FILE_SETTINGS)
+    return any(
+        _local(name) == file or (not Path(name).is_absolute() and Path(name).name == file.name)
+        for name in filter(None, named)
+    )
 
 
 def _local(uri: str) -> Path:

@@ -100,7 +100,7 @@ def _print_card(card: "Card") -> None:
     output.print()
     for incident in card.incidents:
         rush, sentences = words.rush(incident, card.scale), words.incident_sentences(incident, card.scale)
-        paragraph(f"Incident {incident['incident_id']}: {rush}. {sentences}")
+        paragraph(f"{words.incident_facts(incident)}: {rush}. {sentences}")
     if card.incidents:
         paragraph(words.NOT_PROOF, "dim")
     paragraph(f"In its category: {card.category['verdict_sentence']}", "dim")

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from persuasion_core.report.lists import MIN_RATINGS
-from persuasion_core.report.reasons import noticeable
+from persuasion_core.report.reasons import MIN_RATINGS, noticeable
 from persuasion_core.report.words import Row, counted, percent, unit
 from persuasion_core.scale import Scale
 
@@ -57,17 +56,19 @@ def herding(categories: Sequence[Row]) -> str:
     judged, drifts = len(categories) - unknown, verdicts["drift"] + verdicts["both"]
     if not judged:
         return "Cannot tell, because no category has enough ratings. Display the ranking score all the same."
-    among = f"the {counted(judged, 'category', 'categories')}" + (" that could be judged" if unknown else "")
+    among = counted(judged, "category", "categories") + (" that could be judged" if unknown else "")
 
     def some(number: int) -> str:
-        return f"{number:,} of {among}" if number < judged else f"all of {among}" if judged > 1 else among
+        return (
+            f"{number:,} of the {among}" if number < judged else f"{'all' if judged > 1 else 'the'} {among}"
+        )
 
     if herds:
         answer = f"Yes, in {some(herds)}. Display the ranking score, which allows for it."
     elif drifts:
         answer = f"No herding found. Ratings drift in {some(drifts)}, so display the ranking score."
     else:
-        answer = f"No. None was found in {among}, so there is nothing to correct."
+        answer = f"No. None was found in the {among}, so there is nothing to correct."
     others = "category has" if unknown == 1 else f"{unknown:,} categories have"
     return answer + (f" The other {others} too few ratings to tell." if unknown else "")
 
@@ -81,18 +82,21 @@ def trend(category: Row, scale: Scale) -> str:
         f"Ratings here tend to {'rise' if size > 0 else 'fall'} as they pile up, which has moved the average "
         f"item's plain mean by {abs(size):.2f} {unit(scale)}."
     )
-    if share < 0.005:
+    if abs(size * share) < noticeable(scale):
         return (
-            f"{found} A changing audience would do that, so own quality only compares items at the same age."
+            f"{found} A changing audience could be the cause, so own quality does not undo this trend. "
+            "It only evens out the difference that it makes between items with few ratings and with many."
         )
+    evidence = "The evidence" if category["verdict"] in ("herding", "both") else "Some weak evidence"
     return (
-        f"{found} The evidence puts {percent(share)} of that down to herding. "
-        "Own quality undoes that share, and the ranking score stays on the level of today's ratings."
+        f"{found} {evidence} puts {percent(share)} of that down to herding, so for this reason alone the "
+        f"average item's own quality is {abs(size * share):.2f} {'below' if size > 0 else 'above'} its plain "
+        "mean. The ranking score makes no such shift."
     )
 
 
 def copying(category: Row) -> str:
-    """Only a finding of the test that drift cannot fool. Anything less is left to the part for researchers."""
+    """Only a finding of the test that drift cannot fool. Anything less is left for researchers."""
     is_found = (category["copying_low"] or 0) > 0
     return f"Do reviewers copy the last few ratings? {category['copying_sentence']}" if is_found else ""
 

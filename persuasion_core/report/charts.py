@@ -46,7 +46,7 @@ _ERRORS = {"opinion": "Mix of opinions", "quality": "Score"}
 gap = Figure(
     "The gap of each item",
     "Items right of zero show a better score than their own quality earns; those left of it, a worse one.",
-    bars(axis("Plain mean minus intrinsic score", padding=12, zero=True), _ITEMS, _LONE),
+    bars(axis("Plain mean minus own quality", padding=12, zero=True), _ITEMS, _LONE),
     bar_rows("gap", {"score_gap": ONE}, GAP_BIN, in_levels=True),
 )
 gap_parts = Figure(
@@ -72,7 +72,7 @@ lead = Figure(
     "Herding makes θ stronger forward in time than backward. Drift and chance give some lead too, so a "
     "verdict of herding needs the blue bar to pass the grey one, and a launch audience not to explain it.",
     specs.level_bars(
-        axis("Lead of forward over reversed", zero=True), colours([FOUND, NEEDED], (BLUE, GREY))
+        axis("Strength of θ", zero=True), "Forward minus reversed", colours([FOUND, NEEDED], (BLUE, GREY))
     ),
     lead_rows,
     sampled=True,
@@ -99,7 +99,7 @@ gamma_placebo = Figure(
 )
 beta = Figure(
     "How many reviews are read (β)",
-    "A tall first bar means a likeness to the very last rating. A tall last bar means a long memory, or drift.",
+    "A tall first bar means a likeness to the last rating. A tall last bar means a long memory, or drift.",
     bars(axis("Reviews read", "d"), axis("Share of γ", "~%"), _LONE),
     beta_rows,
     sampled=True,

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.lake.lake import Lake
+from persuasion_core.lake.queue import WAITING, worst_first
 from persuasion_core.report import timeline, words
 from persuasion_core.report.lists import Held
 from persuasion_core.scale import Scale
@@ -20,11 +21,8 @@ _DAYS_AROUND, _PERIODS = 60, 170  # a period is a day, for the longest window th
 def in_order(lake: Lake) -> pa.Table:
     """The table `incidents`, worst first, led by those that are `urgent`: new or open, and undecided."""
     table = lake.arrow("incidents")
-    waiting = pc.or_kleene(table["new"], pc.equal(table["status"], "open"))
-    urgent = pc.and_(waiting, table["decision"].is_null()).fill_null(False)
-    effect = pc.abs(pc.subtract(table["score_with"], table["score_without"]))
-    table = table.append_column("urgent", urgent).append_column("effect", effect)
-    return table.sort_by([("urgent", "descending"), ("effect", "descending"), ("item_id", "ascending")])
+    urgent = pc.is_in(table["incident_id"], table.filter(WAITING)["incident_id"])
+    return worst_first(table.append_column("urgent", urgent)).sort_by([("urgent", "descending")])
 
 
 def why_not_searched(lake: Lake) -> str:
@@ -61,6 +59,7 @@ def packed(incidents: pa.Table, held: Held, scale: Scale) -> list[dict[str, Any]
             **{name: row[name] and round(row[name], 2) for name in ("score_with", "score_without")},
             "item": places[at].as_py(),
             "days": [int(start[at]), int(end[at])],
+            "facts": words.incident_facts(row),
             "rush": words.rush(row, scale),
             "sentences": words.incident_sentences(row, scale),
             "history": {name: values[at] for name, values in history.items()},

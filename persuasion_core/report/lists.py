@@ -13,8 +13,6 @@ from persuasion_core.report import reasons, timeline
 from persuasion_core.report.packing import by_column
 from persuasion_core.report.words import GAP_PARTS
 
-# With fewer, the largest gaps are those of items that happened to get one angry review.
-MIN_RATINGS = 10
 MAX_HELD = 20_000
 _OVERALL, _EACH, _ALL_CATEGORIES_TOGETHER = 100, 50, 3000  # places that a list is sure of
 _SHOWN = [
@@ -31,7 +29,7 @@ class Lists:
         self._lake, self._n_categories = lake, len(categories)
         self._items = items = lake.arrow("items", list(dict.fromkeys(_COLUMNS)))
         self._category = pc.index_in(items["category"], pa.array(categories, pa.string())).to_numpy()
-        self._judged = items["n_ratings"].to_numpy() >= MIN_RATINGS
+        self._judged = items["n_ratings"].to_numpy() >= reasons.MIN_RATINGS
         self._standing = reasons.standing(items, lake.commit.scale)
         gap, score, plain = (
             items[name].to_numpy() for name in ("score_gap", "ranking_score", "extrinsic_score")
@@ -39,8 +37,8 @@ class Lists:
         changed, cascades = items["changed_since"].is_valid(), items["gamma_significant"].fill_null(False)
         # Higher leads, and NaN is not listed.
         self._keys = {
-            "overrated": np.where(self._judged & (self._standing > 0), gap, np.nan),
-            "underrated": np.where(self._judged & (self._standing < 0), -gap, np.nan),
+            "overrated": np.where(self._standing > 0, gap, np.nan),
+            "underrated": np.where(self._standing < 0, -gap, np.nan),
             "best": score,
             "shifted": np.where(changed.to_numpy(), abs(score - plain), np.nan),
             "cascades": np.where(cascades.to_numpy(), items["gamma_shrunk"].to_numpy(), np.nan),

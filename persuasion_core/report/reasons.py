@@ -18,6 +18,8 @@ COLUMNS = [
     *("intrinsic_score", "intrinsic_low", "intrinsic_high"),
     *("quality_change", "changed_since"),
 ]
+# With fewer, the largest gaps are those of items that happened to get one angry review.
+MIN_RATINGS = 10
 NO_REASON = "its plain mean is fair over its life"
 # For a plain mean that is too low, and for one that is too high.
 _BY_DIRECTION = {
@@ -26,12 +28,12 @@ _BY_DIRECTION = {
         "marked up by generous or occasional reviewers",
     ),
     "gap_trend": (
-        "pulled down, as is usual after this many ratings",
-        "lifted, as is usual after this many ratings",
+        "similar items with this many ratings tend to be marked down",
+        "similar items with this many ratings tend to be marked up",
     ),
     "gap_herding": (
-        "its early ratings steered later ones down",
-        "its early ratings steered later ones up",
+        "its early ratings seem to have steered later ones down",
+        "its early ratings seem to have steered later ones up",
     ),
 }
 
@@ -48,6 +50,7 @@ def standing(items: pa.Table, scale: Scale) -> NDArray[np.int8]:
     # An interval's arm is short near the scale's end, where any item with only top ratings would clear it.
     margin = np.maximum(np.where(gap > 0, high - own, own - low), (high - low) / 2)
     is_clear = (abs(gap) > margin) & (abs(gap) >= noticeable(scale))
+    is_clear &= items["n_ratings"].to_numpy() >= MIN_RATINGS
     return np.where(is_clear, np.sign(gap), 0).astype(np.int8)
 
 

@@ -130,14 +130,15 @@ def estimates(x: Spec, y_title: str, colour: Spec) -> Spec:
     }
 
 
-def level_bars(x: Spec, colour: Spec) -> Spec:
+def level_bars(x: Spec, y_title: str, colour: Spec) -> Spec:
     """Rows of `series` and `x`, as level bars under a legend."""
+    y_axis = {"title": y_title, "labels": False, "ticks": False}
     return {
         "height": HEIGHT // 2,
         "mark": "bar",
         "encoding": {
             "x": x | {"field": "x"},
-            "y": {"field": "series", "type": "nominal", "sort": None, "axis": None},
+            "y": {"field": "series", "type": "nominal", "sort": None, "axis": y_axis},
             "color": colour,
             "tooltip": [{"field": "series"}, {"field": "x", "title": "lead"}],
         },

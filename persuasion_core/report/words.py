@@ -21,7 +21,7 @@ NOT_PROOF = "An incident is unusual, and is not proof of fraud."
 _OUTCOMES = {
     "open": "It is too early to tell whether this will last, so these ratings are set aside for now.",
     "over": "It did not last, so these ratings are set aside.",
-    "lasting": "Later ratings stayed there, so the item seems to have changed and these ratings count.",
+    "lasting": "Later ratings were like these, so the item seems to have changed and they count.",
     "count": "It was decided that these ratings count.",
     "set_aside": "It was decided to set these ratings aside.",
 }
@@ -61,6 +61,11 @@ def rush(incident: Row, scale: Scale) -> str:
     return f"{ratings} {_when(incident['start'], incident['end'])}"
 
 
+def incident_facts(incident: Row) -> str:
+    """Its id, and the dates that a decision on it needs."""
+    return f"Incident {incident['incident_id']}, {incident['start'].date()} to {incident['end'].date()}"
+
+
 def set_aside(count: int, incidents: Sequence[Row], scale: Scale) -> str:
     """That `count` of an item's ratings are set aside by these incidents."""
     verb = "is" if count == 1 else "are"
@@ -81,9 +86,10 @@ def incident_sentences(incident: Row, scale: Scale) -> str:
         level = (
             f"are {_positive(outside, scale)}" if scale.levels == 2 else f"average {_mean(outside, scale)}"
         )
-        sentences.append(f"Its other ratings around then {level}.")
+        when = "before and after" if incident["status"] == "over" else "just before"
+        sentences.append(f"Its ratings {when} {level}.")
     if first_time := incident["share_first_time"]:
-        sentences.append(f"Of those days' reviewers, {percent(first_time)} had rated nothing here before.")
+        sentences.append(f"Of those days' reviewers, {percent(first_time)} had never rated any item before.")
     if linked := incident["n_linked_items"]:
         sentences.append(
             f"Several of its reviewers also rated {counted(linked, 'other item')} in the same days."

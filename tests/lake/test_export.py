@@ -62,12 +62,15 @@ def test_mistakes_get_one_line(cli, lake, tmp_path):
         assert message in result.err
 
 
-def test_no_input_and_no_file_of_a_lake_is_overwritten(cli, tmp_path):
+def test_no_input_and_no_file_of_a_lake_is_overwritten(cli, tmp_path, monkeypatch):
     source, lake = saved(shop(5), tmp_path / "in/ratings.csv"), tmp_path / "lake"
-    run(source, lake)
+    (decisions := tmp_path / "decisions.csv").write_text("item_id,start,end,decision\n")
+    with monkeypatch.context() as there:
+        there.chdir(tmp_path)
+        run(source, lake, {"incidents.decisions": "decisions.csv"})
     saved(shop(6), source)  # tomorrow's export
     (link := tmp_path / "link.csv").symlink_to(source)
-    for target in (source, link, next(lake.glob("runs/*/items/*.parquet"))):
+    for target in (source, link, decisions, next(lake.glob("current/items/*.parquet"))):
         before = target.read_bytes()
         for command in (("export", lake, "items"), ("report", lake)):
             result = cli(*command, "-o", target)
@@ -85,7 +88,7 @@ def test_a_lake_of_the_first_release_exports_and_spares_its_input(cli, tmp_path)
         assert cli("export", lake, table, "-o", tmp_path / "out.csv").code == 0
         assert len(pd.read_csv(tmp_path / "out.csv")) == Lake(lake).commit.rows.get(table, 0)
     entry = Lake(lake).commit.inputs[0]
-    (tmp_path / entry.name).write_bytes(b"x" * entry.size)
+    (tmp_path / entry.name).write_text("a later export")
     assert "is an input" in cli("export", lake, "items", "-o", tmp_path / entry.name).err
     assert "Ranking score, to display" in cli("show", lake, Lake(lake).read("items")["item_id"][0]).out
 

@@ -63,13 +63,14 @@ def test_a_page_over_its_size_drops_curves_then_detail_then_items(lake, monkeypa
 
 def test_only_scores_outside_their_interval_are_listed_and_the_count_agrees(lake):
     content, items = page.render(lake), lake.read("items").query("n_ratings >= 10")
+    items = items.query("abs(score_gap) > (intrinsic_high - intrinsic_low) / 2")
     over = items.query("extrinsic_score > intrinsic_high and score_gap >= 0.05").nlargest(99, "score_gap")
     under = items.query("extrinsic_score < intrinsic_low and score_gap <= -0.05").nsmallest(99, "score_gap")
     assert listed(content, "overrated") == list(over["item_id"])
     assert listed(content, "underrated") == list(under["item_id"])
     assert (over["item_id"].iloc[0], under["item_id"].iloc[0]) == ("boosted", "bombed")
     (games,) = (row for row in data_of(content)["categories"] if row["category"] == "Games")
-    judged = (items["category"] == "Games").sum()
+    judged = len(lake.read("items").query("n_ratings >= 10 and category == 'Games'"))
     expected = (
         f"Of {judged} items with 10 ratings or more, none is clearly overrated and 1 is clearly underrated."
     )
@@ -123,7 +124,7 @@ def test_no_search_is_not_taken_for_no_incidents(tmp_path, settings, times, expe
     ("verdicts", "expected"),
     [
         (["herding", "both", "drift"], "Yes, in 2 of the 3 categories."),
-        (["drift"] * 4 + ["too_little_data"] * 15, "drift in all of the 4 categories that could be judged"),
+        (["drift"] * 4 + ["too_little_data"] * 15, "drift in all 4 categories that could be judged"),
         (["drift"] * 4 + ["too_little_data"] * 15, "The other 15 categories have too few ratings to tell."),
         (["none", "none"], "No. None was found in the 2 categories"),
         (["too_little_data"] * 2, "Cannot tell"),
@@ -137,3 +138,21 @@ def test_a_gamma_that_categories_share_is_marked():
     row = {"borrowed": False, "gamma_borrowed": False, "gamma_drift_share": None, "n_fitted": 9}
     notes = answers.for_researchers([row | {"gamma_pooled": gamma} for gamma in (0.33, 0.33, 0.33, 0.1)])
     assert ["shared with 2 others" in note["gamma"] for note in notes] == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "share", "expected"),
+    [
+        ("drift", 0.01, "own quality does not undo this trend"),
+        ("drift", 0.25, "Some weak evidence puts 25% of that down to herding"),
+        ("both", 0.75, "own quality is 0.30 above its plain mean"),
+    ],
+)
+def test_a_trend_is_told_as_one_story_with_the_verdict(lake, verdict, share, expected):
+    row = {"verdict": verdict, "shared_trend": -0.4, "trend_share": share}
+    assert expected in answers.trend(row, lake.commit.scale)
+
+
+def test_copying_reaches_readers_only_when_the_test_finds_it():
+    rows = [{"copying_low": low, "copying_sentence": "Yes."} for low in (None, -0.01, 0.01)]
+    assert [bool(answers.copying(row)) for row in rows] == [False, False, True]

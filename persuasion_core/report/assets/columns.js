@@ -18,7 +18,7 @@ const GAP_COLUMNS = [
   numberColumn("Gap", "score_gap", signed, "strong"),
 ];
 const DISPLAY_COLUMNS = [
-  ITEM, { ...REASON, title: "About its plain mean" }, RATINGS, PLAIN, DISPLAY,
+  ITEM, { ...REASON, title: "Remarks" }, RATINGS, PLAIN, DISPLAY,
   numberColumn("Rank", "rank_in_category", whole, "rank"),
 ];
 const LIST_COLUMNS = {
@@ -26,7 +26,7 @@ const LIST_COLUMNS = {
   underrated: GAP_COLUMNS,
   best: DISPLAY_COLUMNS,
   shifted: DISPLAY_COLUMNS,
-  cascades: [ITEM, { ...REASON, title: "About its plain mean" }, RATINGS, numberColumn("Corrected γ", "gamma", decimal, "strong")],
+  cascades: [ITEM, { ...REASON, title: "Remarks" }, RATINGS, numberColumn("Corrected γ", "gamma", decimal, "strong")],
 };
 
 const CATEGORY_COLUMNS = [

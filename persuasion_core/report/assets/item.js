@@ -9,7 +9,8 @@ function incidentWords(incident) {
   const score = (value) => element("b", {}, decimal(value));
   return [
     element("p", {}, element("b", {}, `${incident.rush}. `), incident.sentences),
-    element("p", {}, "Its plain mean is ", score(incident.score_with), " with them, and ", score(incident.score_without), " without."),
+    element("p", {}, "Today its plain mean is ", score(incident.score_with), " with them, and ", score(incident.score_without), " without."),
+    small(incident.facts),
   ];
 }
 

@@ -62,6 +62,7 @@ function startAnswers() {
       element("span", {}, whole(tally[part])),
     ]));
     byId("earlier-count").textContent = whole(tally.earlier);
+    byId("what-to-do").hidden = !tally.urgent;
     byId("earlier-part").hidden = !tally.earlier;
     byId("timeline-reading").hidden = !(tally.urgent + tally.earlier);
     byId("verdicts").hidden = Boolean(chosen());
