@@ -77,47 +77,49 @@ class Reasons:
         self._scale = lake.commit.scale
 
     def of(self, items: pa.Table) -> pa.Array:
-        """For rows with the `COLUMNS`: the largest part of the gap, and any clear change of quality."""
+        """For rows with the `COLUMNS`: the gap's largest part, and any incident or change that matters."""
         items = items.select(COLUMNS).combine_chunks()
         since = pc.strftime(items["changed_since"].cast(pa.timestamp("us")), "%B %Y")
         change = pc.binary_join_element_wise("clearly", items["quality_change"], "since", since, " ")
-        gap = self._of_gap(items)
-        both = pc.binary_join_element_wise(gap, change, "; ")
-        return pc.coalesce(both, gap, change, NO_REASON).combine_chunks()
+        gap, largest = items["score_gap"].to_numpy(), largest_part(items)
+        largest = np.where(abs(gap) >= noticeable(self._scale), np.array(list(GAP_PARTS))[largest], "")
+        reason = _of_gap(items, largest)
+        for more in (self._set_aside(items, largest), change):
+            reason = pc.coalesce(pc.binary_join_element_wise(reason, more, "; "), reason, more)
+        return reason.fill_null(NO_REASON).combine_chunks()
 
     def added_to(self, schema: pa.Schema, batches: Batches) -> tuple[pa.Schema, Batches]:
         """The table `items`, with `reason` as its last column."""
         explained = (rows.append_column("reason", self.of(pa.table(rows))) for rows in batches if len(rows))
         return schema.append(pa.field("reason", pa.string())), explained
 
-    def _of_gap(self, items: pa.Table) -> pa.Array:
-        """Null where the gap is too small to matter. Each distinct phrase is written only once."""
-        gap, largest = items["score_gap"].to_numpy(), largest_part(items)
-        aside = items["n_set_aside"].fill_null(0).to_numpy()
-        matters = abs(gap) >= noticeable(self._scale)
-        phrases: list[str] = []
-        chosen = np.zeros(len(items), np.int64)
-        for place, part in enumerate(GAP_PARTS):
-            rows = np.flatnonzero(matters & (largest == place))
-            if part == "gap_incidents":
-                found, which = self._set_aside(items["item_id"].take(rows), aside[rows]), np.arange(len(rows))
-            elif part == "gap_sampling":
-                counts, which = np.unique((items["n_ratings"].to_numpy() - aside)[rows], return_inverse=True)
-                found = [f"only {words.counted(count, 'rating')}" for count in counts.tolist()]
-            else:
-                found, which = list(_BY_DIRECTION[part]), (gap[rows] > 0).astype(np.int64)
-            chosen[rows] = len(phrases) + which
-            phrases += found
-        return pa.array(phrases, pa.string()).take(pa.array(chosen, mask=~matters))
-
-    def _set_aside(self, ids: pa.ChunkedArray, counts: NDArray[np.int64]) -> list[str]:
+    def _set_aside(self, items: pa.Table, largest: NDArray[np.str_]) -> pa.Array:
+        """Null where no ratings are set aside, or too few to matter."""
+        size = abs(items["gap_incidents"].fill_null(0).to_numpy())
+        matters = (largest == "gap_incidents") | (size >= noticeable(self._scale))
+        ids, counts = (items[name].filter(matters) for name in ("item_id", "n_set_aside"))
         incidents: dict[str, list[words.Row]] = defaultdict(list)
         for row in self._incidents.filter(pc.is_in(self._incidents["item_id"], ids)).to_pylist():
             incidents[row["item_id"]].append(row)
-        return [
+        phrases = [
             words.set_aside(count, incidents[item_id], self._scale)
-            for item_id, count in zip(ids.to_pylist(), counts.tolist(), strict=True)
+            for item_id, count in zip(ids.to_pylist(), counts.to_pylist(), strict=True)
         ]
+        return pa.array(phrases, pa.string()).take(pa.array(matters.cumsum() - 1, mask=~matters))
+
+
+def _of_gap(items: pa.Table, largest: NDArray[np.str_]) -> pa.Array:
+    """The phrase for each item's `largest` part, but for incidents. Each distinct one is written once."""
+    phrases = [phrase for pair in _BY_DIRECTION.values() for phrase in pair]
+    chosen, is_high = np.full(len(items), -1), items["score_gap"].to_numpy() > 0
+    for place, part in enumerate(_BY_DIRECTION):
+        chosen = np.where(largest == part, 2 * place + is_high, chosen)
+    counted = items["n_ratings"].to_numpy() - items["n_set_aside"].fill_null(0).to_numpy()
+    few = largest == "gap_sampling"
+    counts, which = np.unique(counted[few], return_inverse=True)
+    chosen[few] = len(phrases) + which
+    phrases += [f"only {words.counted(count, 'rating')}" for count in counts.tolist()]
+    return pa.array(phrases).take(pa.array(chosen, mask=chosen < 0))
 
 
 def _parts(items: pa.Table) -> NDArray[np.float64]:

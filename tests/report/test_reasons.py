@@ -36,6 +36,14 @@ def test_the_page_the_card_and_an_export_use_the_same_words(lake, cli):
         ({"gap_sampling": 0.3, "gap_herding": -0.29}, {}, reasons.NO_REASON),
         ({"gap_incidents": 0.3}, {"n_set_aside": 4}, "4 ratings are set aside"),
         (
+            {"gap_sampling": 0.3, "gap_incidents": 0.1},
+            {"n_set_aside": 4},
+            "only 6 ratings; 4 ratings are set aside",
+        ),
+        ({"gap_sampling": 0.3, "gap_incidents": 0.01}, {"n_set_aside": 4}, "only 6 ratings"),
+        ({"gap_reviewers": -0.3, "gap_trend": 0.1}, {}, "marked down by harsh or occasional reviewers"),
+        ({"gap_reviewers": -0.1, "gap_trend": 0.3}, {}, "tend to be marked up"),
+        (
             {"gap_sampling": 0.3},
             {"quality_change": "worse", "changed_since": datetime(2019, 3, 9, tzinfo=UTC)},
             "only 10 ratings; clearly worse since March 2019",
