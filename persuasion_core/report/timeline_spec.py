@@ -40,7 +40,8 @@ def timeline(scale: Scale) -> Spec:
     ]
 
     def date(field: str) -> Spec:
-        ticks = {"tickCount": {"expr": "width / 110"}, "labelExpr": _DATE_LABEL, "labelBound": 8}
+        count = {"expr": "(width || 440) / 110"}  # beside another chart, the whole has no width
+        ticks = {"tickCount": count, "labelExpr": _DATE_LABEL, "labelBound": 8}
         return {"field": field, "type": "temporal", "title": None, "scale": {"type": "utc"}, "axis": ticks}
 
     def height(field: str, title: str, ticks: int, **more: object) -> Spec:

@@ -82,6 +82,7 @@ def test_a_timeline_draws_the_window_the_volume_and_both_scores(lake):
     assert [5 + 4 * height / 150 for height in (with_them, without)] == pytest.approx([3.1, 4.5], abs=0.01)
     assert sum(shape.get("opacity") == "0.16" for shape in shapes["rect"]) == 2
     assert len(drawn(charts.timeline(lake, "one-angry"))[1]["symbol"]) == 1
+    assert "2024" in drawn(charts.timeline(lake, "bombed") | charts.gap(lake))[0]
 
 
 @pytest.mark.parametrize("length", [1, 7, 24, 25, 1001])
