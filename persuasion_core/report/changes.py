@@ -14,10 +14,10 @@ from persuasion_core.report.words import Row, counted
 _OF_A_KIND = 500
 # For one item and for several, in the order in which they are listed.
 _KINDS = {
-    "moved": ("has a score that moved", "have scores that moved"),
+    "moved": ("has a score that moved noticeably", "have scores that moved noticeably"),
     "set_aside": ("has more or fewer ratings set aside", "have more or fewer ratings set aside"),
     "recategorised": ("changed category", "changed category"),
-    "reranked": ("changed only in rank", "changed only in rank"),
+    "reranked": ("changed mainly in rank", "changed mainly in rank"),
     "new": ("is new", "are new"),
     "gone": ("is gone", "are gone"),
 }

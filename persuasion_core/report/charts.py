@@ -161,19 +161,19 @@ reads = Figure(
 )
 gamma_by_reads = Figure(
     "γ by reviews read",
-    "A rise means that γ is higher where the likeness reaches further back (Xie, Figure 11).",
+    "If the line rises, γ is higher where the likeness reaches further back (Xie, Figure 11).",
     lines(_READS, _MEAN_GAMMA, _LONE, dots=True),
     curve_rows("gamma_by_reads", {"fitted": ONE}),
 )
 gamma_by_score = Figure(
     "γ by score",
-    "Level bars mean that good and poor items have the same γ (Xie, Figure 9).",
+    "If the bars are level, good and poor items have the same γ (Xie, Figure 9).",
     bars(_SCORE, _MEAN_GAMMA, _LONE),
     bar_rows("gamma_by_score", {"fitted": ONE}, 1, in_levels=True),
 )
 reads_by_score = Figure(
     "Reviews read, by score",
-    "Level bars mean that the likeness reaches as far back in good items as in poor ones (Xie, Figure 11).",
+    "If the bars are level, the likeness reaches as far back in good items as in poor ones (Xie, Figure 11).",
     bars(_SCORE, axis("Mean number of reviews read"), _LONE),
     bar_rows("reads_by_score", {"fitted": ONE}, 1, in_levels=True),
 )

@@ -31,9 +31,8 @@ class Lists:
         self._category = pc.index_in(items["category"], pa.array(categories, pa.string())).to_numpy()
         self._judged = items["n_ratings"].to_numpy() >= reasons.MIN_RATINGS
         self._standing = reasons.standing(items, lake.commit.scale)
-        gap, score, plain = (
-            items[name].to_numpy() for name in ("score_gap", "ranking_score", "extrinsic_score")
-        )
+        score, plain = (items[name].to_numpy() for name in ("ranking_score", "extrinsic_score"))
+        gap = reasons.rounded_parts(items)["score_gap"]  # as it is printed, so that a list reads in order
         changed, cascades = items["changed_since"].is_valid(), items["gamma_significant"].fill_null(False)
         # Higher leads, and NaN is not listed.
         self._keys = {

@@ -81,8 +81,8 @@ class Reasons:
         items = items.select(COLUMNS).combine_chunks()
         since = pc.strftime(items["changed_since"].cast(pa.timestamp("us")), "%B %Y")
         change = pc.binary_join_element_wise("clearly", items["quality_change"], "since", since, " ")
-        gap, largest = items["score_gap"].to_numpy(), largest_part(items)
-        largest = np.where(abs(gap) >= noticeable(self._scale), np.array(list(GAP_PARTS))[largest], "")
+        has_gap = abs(items["score_gap"].to_numpy()) >= noticeable(self._scale)
+        largest = np.where(has_gap, np.array(list(GAP_PARTS))[largest_part(items)], "")
         reason = _of_gap(items, largest)
         for more in (self._set_aside(items, largest), change):
             reason = pc.coalesce(pc.binary_join_element_wise(reason, more, "; "), reason, more)

@@ -89,7 +89,8 @@ def incident_sentences(incident: Row, scale: Scale) -> str:
         when = "before and after" if incident["status"] == "over" else "just before"
         sentences.append(f"Its ratings {when} {level}.")
     if first_time := incident["share_first_time"]:
-        sentences.append(f"Of those days' reviewers, {percent(first_time)} had never rated any item before.")
+        share = percent(first_time)
+        sentences.append(f"Of those days' reviewers, {share} have no earlier rating in the data.")
     if linked := incident["n_linked_items"]:
         sentences.append(
             f"Several of its reviewers also rated {counted(linked, 'other item')} in the same days."

@@ -41,7 +41,7 @@ def lake(tmp_path_factory):
     run(saved(first, folder / "ratings.csv"), folder / "lake")
     changed = [ratings_of("new", None, [4]), ratings_of("moved", None, [5, 5] + [1] * 9)]
     changed.append(ratings_of("bombed", None, [1] * 40, "Games", "2024-05-01", "100min"))
-    refused = ratings_of("refused", None, ["<i>great</i>", "fine"])
+    refused = ratings_of("refused", None, ["<i>great</i>", "9"])
     run(saved(pd.concat([steady, *changed, steady[:3], refused]), folder / "ratings.csv"), folder / "lake")
     return Lake(folder / "lake")
 

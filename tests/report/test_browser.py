@@ -76,7 +76,7 @@ def test_the_second_night_leads_with_its_incident(page, lake):
     )
     records = lake.commit.counts.records
     assert page.locator(".totals dd").all_inner_texts() == [f"{records:,}", f"{records - 5:,}", "3", "2"]
-    assert "<i>great</i>" in page.inner_text("#rejects")
+    assert sorted(column(page, "rejects", 2)) == ["(text of 12 bytes)\nin ratings.csv", "9\nin ratings.csv"]
 
 
 def test_a_second_night_of_real_ratings(browser, data_dir, tmp_path):

@@ -51,10 +51,9 @@ const CHANGE_COLUMNS = [
   numberColumn("Move", "move", signed, "strong"),
 ];
 
-const examples = (row) => row.values.map((value) => (value ? `“${value}”` : "(empty)")).join(", ");
 const REJECT_COLUMNS = [
   textColumn("Reason", "reason"),
-  { title: "For example", style: "text name", show: (row) => [examples(row), row.source && small(`such as in ${row.source}`)] },
+  { title: "For example", style: "text name", show: (row) => [row.values.filter(Boolean).join(", "), small(row.source && `in ${row.source}`)] },
   numberColumn("Records", "records", whole),
 ];
 const INPUT_COLUMNS = [textColumn("Name", "name", "name"), textColumn("Read as", "format"), numberColumn("Records", "records", whole)];
