@@ -27,7 +27,7 @@ _DAY = 86_400
 
 @dataclass(frozen=True)
 class Dump:
-    """Heavy tails of items and reviewers, times to the day, herding, drift, bombs, and rows in random order."""
+    """Heavy tails of items and reviewers, dates, herding, drift, incidents, and rows in random order."""
 
     ratings: int = PAPER_RATINGS
     categories: int = 4
@@ -59,12 +59,14 @@ class Dump:
         lengths = self._lengths(random)
         users, generosity = crowd.draw(lengths.sum(), random)
         mu, theta = typical_mu(len(lengths), random), typical_theta()
-        world = simulate(lengths, mu, theta, trend=-0.03, drift=0.2, seed=random, generosity=0.25 * generosity)
+        world = simulate(
+            lengths, mu, theta, trend=-0.03, drift=0.2, seed=random, generosity=0.25 * generosity
+        )
         item = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
         first, span = random.integers(9_500, 14_000, len(lengths)), random.integers(30, 2_000, len(lengths))
         day = (first[item] + world.histories.positions() / lengths[item] * span[item]).astype(np.int64)
 
-        columns = [(item, users, world.histories.levels, day)]
+        columns: list[tuple[np.ndarray, ...]] = [(item, users, world.histories.levels, day)]
         each = min(len(item) // _RATINGS_AN_INCIDENT // 3, (lengths >= LEAST_RATINGS).sum() // 4)
         wanted = dict.fromkeys(("bomb", "boost", "change"), each)
         for _, target, levels, times in plant(world.histories, day * _DAY, wanted, random):

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.real_data import DATA, FILES
-from persuasion_core import Lake, Settings
+from benchmarks.real_data import DATA, FILES, SETS, real_set
+from persuasion_core import Lake, Settings, analyze
 from persuasion_core.cascade.figures import figure_7
 from persuasion_core.pipeline.job import run_job
 from persuasion_core.report import item_studies
@@ -40,6 +40,7 @@ def main() -> None:
             ("Wang, with default settings", wang, default),
         ):
             print_table(title, {name: measure(lake) for name, lake in found.items()})
+    print_copying()
 
 
 def lakes(folder: Path, settings: Settings) -> dict[str, Lake]:
@@ -53,6 +54,18 @@ def print_table(title: str, columns: Mapping[str, Figures]) -> None:
     for row, (paper, _) in next(iter(columns.values())).items():
         print(f"| {row} | {paper} | {' | '.join(found[row][1] for found in columns.values())} |")
     print(flush=True)
+
+
+def print_copying() -> None:
+    print(
+        "## Do reviewers copy?\n\n| Data | `gamma_pooled` | `gamma_drift_share` | `copying` | Its interval |"
+    )
+    print("|---|--:|--:|--:|--:|")
+    for name in SETS:
+        row = analyze(real_set(name)).categories.iloc[0]
+        test = "{copying:.2f} | {copying_low:.2f} to {copying_high:.2f}".format(**row)
+        gamma = "{gamma_pooled:.2f} | {gamma_drift_share:.2f}".format(**row)
+        print(f"| {name} | {gamma} | {'– | –' if pd.isna(row['copying']) else test} |")
 
 
 def simulated() -> Figures:
