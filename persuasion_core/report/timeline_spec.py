@@ -40,7 +40,7 @@ def timeline(scale: Scale) -> Spec:
     ]
 
     def date(field: str) -> Spec:
-        count = {"expr": "(width || 440) / 110"}  # beside another chart, the whole has no width
+        count = {"expr": "(width || 440) / 75"}  # beside another chart, the whole has no width
         ticks = {"tickCount": count, "labelExpr": _DATE_LABEL, "labelBound": 8}
         return {"field": field, "type": "temporal", "title": None, "scale": {"type": "utc"}, "axis": ticks}
 

@@ -21,7 +21,7 @@ NOT_PROOF = "An incident is unusual, and is not proof of fraud."
 _OUTCOMES = {
     "open": "It is too early to tell whether this will last, so these ratings are set aside for now.",
     "over": "It did not last, so these ratings are set aside.",
-    "lasting": "Later ratings were like these, so the item seems to have changed and they count.",
+    "lasting": "The change lasted, so it seems to be real and these ratings count.",
     "count": "It was decided that these ratings count.",
     "set_aside": "It was decided to set these ratings aside.",
 }
