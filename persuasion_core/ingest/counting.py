@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from persuasion_core.ingest import rows
 from persuasion_core.ingest.fingerprint import fingerprint, mix
 from persuasion_core.ingest.keys import Keys
+from persuasion_core.ingest.scale_changes import kinds_of
 from persuasion_core.ingest.tally import MAX_PERIODS, MAX_VALUES, SAMPLE_SIZE, Span, Tally
 
 # Shorter texts, such as "Great", are written anew for different products.
 _DISTINCTIVE_BYTES = 50
+_KINDS = np.array([kinds_of(halves / 2 - 1) for halves in range(203)])
 
 
 def count_rows(batch: pa.RecordBatch, keys: Keys, text: pa.Array | None) -> Tally:
@@ -58,18 +60,13 @@ def _with_days(counts: Tally, value: NDArray[np.float32], day: NDArray[np.int64]
     spans: dict[float, Span] = {
         at / 2 - 1: (int(first[at]), int(last[at]), int(sizes[at])) for at in np.flatnonzero(sizes).tolist()
     }
-    by_day = np.bincount(day - day.min())
-    days, shift = np.flatnonzero(by_day) + day.min(), 0
+    days, shift = np.flatnonzero(np.bincount(day - day.min())) + day.min(), 0
     while np.count_nonzero(np.diff(days >> shift)) >= MAX_PERIODS:
         shift += 1
-    periods, starts = np.unique(days >> shift, return_index=True)
-    totals = np.add.reduceat(by_day[by_day > 0], starts)
-    return replace(
-        counts,
-        spans=spans,
-        periods=Counter(dict(zip(periods.tolist(), totals.tolist(), strict=True))),
-        shift=shift,
-    )
+    start = int(days[0]) >> shift
+    sizes = np.bincount(((day >> shift) - start) * 8 + _KINDS[halves])
+    periods = {(start + at // 8, at % 8): int(sizes[at]) for at in np.flatnonzero(sizes).tolist()}
+    return replace(counts, spans=spans, periods=Counter(periods), shift=shift)
 
 
 def _sample(

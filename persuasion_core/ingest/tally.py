@@ -28,7 +28,7 @@ class Tally:
     forms: Counter[int] = field(default_factory=Counter)  # rows by time flags
     highest: float = float("-inf")  # the largest rating, which a full `values` may have left out
     spans: dict[float, Span] = field(default_factory=dict)  # by rating, rounded, of rows whose day is sure
-    periods: Counter[int] = field(default_factory=Counter)  # the same rows, by day >> shift
+    periods: Counter[tuple[int, int]] = field(default_factory=Counter)  # the same, by day >> shift and kinds
     shift: int = 0
     signs: Counter[str] = field(default_factory=Counter)  # rows that show something, by name
     digest: int = 0  # the sum of the hashes of each row's item, time and rating
@@ -53,11 +53,11 @@ class Tally:
             firsts, lasts, counts = zip(self.spans[value], other.spans[value], strict=True)
             spans[value] = (min(firsts), max(lasts), sum(counts))
         shift, periods = max(self.shift, other.shift) - 1, None
-        while periods is None or len(periods) > MAX_PERIODS:
-            shift, periods = shift + 1, Counter[int]()
+        while periods is None or len({period for period, _ in periods}) > MAX_PERIODS:
+            shift, periods = shift + 1, Counter[tuple[int, int]]()
             for tally in (self, other):
-                for period, count in tally.periods.items():
-                    periods[period >> shift - tally.shift] += count
+                for (period, kinds), count in tally.periods.items():
+                    periods[period >> shift - tally.shift, kinds] += count
         values, roles = self.values + other.values, self.details | other.details
         return Tally(
             records=self.records + other.records,

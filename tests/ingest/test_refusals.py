@@ -190,3 +190,17 @@ def test_rare_low_ratings_that_come_late_are_no_change_of_scale(tmp_path):
     true = TRUE.assign(rating=early + late, date=pd.date_range("2000-01-01", periods=SIZE, freq="10D"))
     files(true)(tmp_path)
     assert_true(published(tmp_path)[0], true)
+
+
+def test_ratings_that_turn_poor_are_no_change_of_scale(tmp_path):
+    true = TRUE.assign(rating=1 + np.random.default_rng(0).binomial(9, np.where(LATE, 0.2, 0.75)))
+    files(true)(tmp_path)
+    assert_true(published(tmp_path)[0], true)
+
+
+def test_a_stray_rating_does_not_hide_a_change_of_scale():
+    many = pd.concat([TRUE] * 5, ignore_index=True)
+    many["rating"] = many.rating.mask(many.date >= "2020-06-01", 2 * many.rating - many.index % 2)
+    many.loc[100, "rating"] = 9
+    with pytest.raises(InputError, match=r"scale seems to change on 2020-06-0"):
+        analyze(many)
