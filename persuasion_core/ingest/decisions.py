@@ -97,8 +97,8 @@ def _rows(name: str, text: str) -> Iterator[tuple[int, list[str]]]:
 def _day(text: str, what: str) -> int:
     """The day in UTC. A date is refused if the order of its parts, or a missing part, could change it."""
     readings = set()
-    with suppress(ValueError, OverflowError):
-        readings = {parser.isoparse(text)} if len(text) >= len("2024-03-15") else set()
+    with suppress(ValueError, OverflowError):  # no custom puts the day between the year and the month
+        readings = {parser.isoparse(text.replace("/", "-"))} if len(text) >= len("2024-03-15") else set()
     with suppress(ValueError, OverflowError):
         readings = readings or {
             parser.parse(
