@@ -8,6 +8,8 @@ from persuasion_core.cli.main import main
 from tests import shop
 
 ON_SPARK = [pytest.mark.slow, pytest.mark.on_spark]
+# For a test of `run` in which the store plays no part.
+ON_ONE_STORE = pytest.mark.parametrize("run", ["memory", pytest.param("disk", marks=ON_SPARK)], indirect=True)
 
 
 @pytest.hookimpl(tryfirst=True)

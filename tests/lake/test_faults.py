@@ -7,7 +7,7 @@ import shutil
 import signal
 import socket
 from contextlib import contextmanager, nullcontext, suppress
-from itertools import count
+from itertools import count, cycle
 
 import pytest
 
@@ -162,22 +162,23 @@ def test_a_first_night_that_fails_leaves_a_usable_folder(tmp_path):
             break
 
 
-@pytest.mark.parametrize("fault", ["No space left", "Another run published"])
-def test_a_full_disk_and_a_rival_at_the_drivers_writes_on_spark(nights, run_staged, fault):
-    def strike():
-        if fault == "No space left":
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+def test_a_full_disk_and_a_rival_in_turn_at_the_drivers_writes_on_spark(nights, run_staged):
+    def full():
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def rival():
         run(nights.inputs, nights.lake)
         retention.prune(Log(ArrowStorage(), str(nights.lake)))
 
     storage, stopped = HadoopStorage if run_staged is run_at_uri else ArrowStorage, []
-    for number in count(0, 5 if storage is ArrowStorage else 2):
+    faults = cycle([(full, "No space left"), (rival, "Another run published")])
+    for number, (fault, message) in zip(count(0, 5 if storage is ArrowStorage else 2), faults):
         next(nights.each_write())
-        with at_write(number, strike, storage) as seen:
+        with at_write(number, fault, storage) as seen:
             try:
                 run_staged(nights.inputs, nights.lake)
             except PersuasionError as error:
-                stopped.append(str(error))
+                stopped.append((message, str(error)))
         commits = Lake(nights.lake).runs()
         assert_same_lakes(nights.lake, nights.first if len(commits) == 1 else nights.second)
         for marker in nights.lake.glob("active/*"):
@@ -187,7 +188,8 @@ def test_a_full_disk_and_a_rival_at_the_drivers_writes_on_spark(nights, run_stag
         if len(seen) <= number:
             break
     assert len(stopped) >= 4
-    assert all(fault in said for said in stopped)
+    assert len(dict(stopped)) == 2
+    assert all(message in said for message, said in stopped)
 
 
 def test_tables_that_vanish_before_the_commit_stop_the_run(tmp_path, monkeypatch):

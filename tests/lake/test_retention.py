@@ -11,6 +11,7 @@ from persuasion_core.errors import PublishRefusedError
 from persuasion_core.lake import retention
 from persuasion_core.lake.log import Log
 from persuasion_core.storage import ArrowStorage
+from tests.conftest import ON_SPARK
 from tests.shop import assert_same_lakes, run, saved, shop
 
 
@@ -62,6 +63,7 @@ def test_prune_keeps_the_last_runs_and_the_current_one(cli, lake):
     assert cli("prune", lake, "--run", runs[1]).code == 2
 
 
+@pytest.mark.parametrize("run_staged", [pytest.param("disk", marks=ON_SPARK)], indirect=True)
 def test_prune_keeps_the_staged_rows_of_an_old_run_that_a_new_one_uses(cli, tmp_path, run_staged):
     for night in range(3):
         saved(shop(seed=night), tmp_path / "in" / f"{night}.csv")

@@ -1,3 +1,5 @@
+"""One night after another. A night that only sets the scene, or only the driver decides, needs no Spark."""
+
 import os
 import shutil
 from datetime import date
@@ -9,23 +11,29 @@ from persuasion_core import InputError, Lake, Settings, analyze
 from persuasion_core.errors import PublishRefusedError
 from persuasion_core.pipeline import job
 from persuasion_core.pipeline.guard import check_size
-from tests.shop import assert_same, run_at_uri, saved, shop
+from tests.conftest import ON_ONE_STORE
+from tests.shop import assert_same, saved, shop
+from tests.shop import run as run_in_memory
 
 
 @pytest.fixture
-def night(tmp_path, run):
+def night(tmp_path):
     """Three files and a lake that has read them."""
     for number in range(3):
         saved(shop(seed=number), tmp_path / "in" / f"{number}.csv")
-    run(tmp_path / "in", tmp_path / "lake")
+    run_in_memory(tmp_path / "in", tmp_path / "lake")
     return tmp_path / "in", tmp_path / "lake"
 
 
-def test_nothing_changed_publishes_nothing(run, night):
-    before = Lake(night[1]).commit
-    outcome = run(*night)
+def test_nothing_changed_publishes_nothing_but_lists_a_failed_export(run, night, tmp_path):
+    folder, lake = night[0], tmp_path / "other"
+    before = run(folder, lake).commit
+    outcome = run(folder, lake)
     assert outcome.unchanged
-    assert Lake(night[1]).runs() == [before] == [outcome.commit]
+    assert Lake(lake).runs() == [before] == [outcome.commit]
+    (folder / "3.csv").touch()
+    outcome = run(folder, lake)
+    assert (outcome.unchanged, list(outcome.commit.skipped)) == (True, ["3.csv"])
 
 
 def test_lakes_and_exports_inside_the_input_folder_are_not_read(run, night, tmp_path, cli):
@@ -38,21 +46,19 @@ def test_lakes_and_exports_inside_the_input_folder_are_not_read(run, night, tmp_
         assert run(folder, lake).unchanged
 
 
-def test_an_edit_that_keeps_the_size_and_the_time_is_seen(run, tmp_path):
-    if run is run_at_uri:
-        pytest.skip("only a disk keeps a time of change that no program can set back")
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(tmp_path):
     frame, path = shop(3000), tmp_path / "a.csv"
     for rating in (1, 2):
         frame.loc[len(frame) - 1, "rating"] = rating
         os.utime(saved(frame, path), (0, 0))
-        assert not run(path, tmp_path / "lake").unchanged
+        assert not run_in_memory(path, tmp_path / "lake").unchanged
 
 
 def test_changes_name_their_cause(run, tmp_path):
     frame = shop(200)
     short = frame.groupby("item_id").size().loc[lambda size: size.between(3, 8)].index
     gone, grown, edited = short[:3]
-    run(saved(frame, tmp_path / "a.csv"), tmp_path / "lake")
+    run_in_memory(saved(frame, tmp_path / "a.csv"), tmp_path / "lake")
     assert Lake(tmp_path / "lake").read("changes").empty
     before = Lake(tmp_path / "lake").read("items").set_index("item_id")["intrinsic_score"]
 
@@ -72,32 +78,28 @@ def test_changes_name_their_cause(run, tmp_path):
     after = Lake(tmp_path / "lake").read("items").set_index("item_id")["intrinsic_score"]
     assert set(changes.index) >= {item for item, move in (after - before).items() if not abs(move) <= 0.05}
 
-    run(tmp_path / "a.csv", tmp_path / "lake", {"herding.estimator": "paper"})
+    run_in_memory(tmp_path / "a.csv", tmp_path / "lake", {"herding.estimator": "paper"})
     assert set(Lake(tmp_path / "lake").read("changes")["cause"]) == {"category_model", "other_items"}
 
 
-def test_an_edit_that_keeps_an_items_mean_is_still_its_own_change(run, tmp_path):
+def test_an_edit_that_keeps_an_items_mean_is_still_its_own_change(tmp_path):
     frame = shop(200)
     for ratings in ([1, 5] * 3, [3, 3] * 3):
         own = pd.DataFrame({"item_id": "own", "rating": ratings, "time": "2024-02-01", "category": "Books"})
-        run(saved(pd.concat([frame, own]), tmp_path / "a.csv"), tmp_path / "lake", {"lake.change": 0.001})
+        run_in_memory(
+            saved(pd.concat([frame, own]), tmp_path / "a.csv"), tmp_path / "lake", {"lake.change": 0.001}
+        )
     assert (
         Lake(tmp_path / "lake").read("changes").set_index("item_id").loc["own", "cause"] == "edited_ratings"
     )
 
 
-def test_a_run_says_when_it_has_nothing_to_compare_with(run, night):
+def test_a_run_says_when_it_has_nothing_to_compare_with(night):
     shutil.rmtree(night[1] / "runs")
-    assert "no changes are listed" in run(*night).commit.notes[-1]
+    assert "no changes are listed" in run_in_memory(*night).commit.notes[-1]
 
 
-def test_a_failed_export_is_listed_though_nothing_else_changed(run, night):
-    (night[0] / "3.csv").touch()
-    outcome = run(*night)
-    assert outcome.unchanged
-    assert list(outcome.commit.skipped) == ["3.csv"]
-
-
+@ON_ONE_STORE
 def test_a_review_sent_again_with_another_rating_follows_the_later_file(run, tmp_path):
     frame = shop().assign(review_id=lambda rows: "r" + rows["user_id"])
     saved(frame, tmp_path / "in" / "night9.csv")
@@ -120,6 +122,7 @@ def test_two_ratings_of_a_review_in_one_file_favour_neither():
     assert sum(first.items["counts"])[0] / len(frame) == pytest.approx(0.5, abs=0.05)
 
 
+@ON_ONE_STORE
 def test_metadata_for_other_items_is_remarked_on(run, night):
     products = pd.DataFrame({"item_id": [f"{n:04d}" for n in range(55, 200)], "category": "Toys"})
     saved(products, night[0] / "products.csv")
@@ -134,8 +137,8 @@ def test_a_lake_must_be_a_folder(tmp_path):
 
 
 def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(run, night, tmp_path):
-    folder, lake = night
-    current = Lake(lake).commit
+    folder, lake = night[0], tmp_path / "staged"
+    current = run(folder, lake).commit
     commit = run(folder, lake, as_of=date(2024, 1, 31)).commit
     frame = pd.concat([shop(seed=number) for number in range(3)])
     assert_same(
@@ -145,9 +148,10 @@ def test_an_as_of_run_equals_a_run_on_that_days_data_and_stays_aside(run, night,
     assert Lake(lake).commit == current
     assert len(list(lake.glob("commits/*.json"))) == 1
     with pytest.raises(InputError, match="later than the as-of day"):
-        run(folder, lake, as_of=date(2020, 1, 1))
+        run_in_memory(folder, lake, as_of=date(2020, 1, 1))
 
 
+@ON_ONE_STORE
 def test_as_of_takes_the_version_of_a_review_that_stood_then(run, tmp_path):
     (tmp_path / "a.csv").write_text(
         "item_id,review_id,rating,created_at,updated_at\n"
@@ -165,7 +169,7 @@ def test_a_run_that_lost_a_third_is_refused_unless_allowed(run, night):
     with pytest.raises(PublishRefusedError, match=r"fewer .* --allow-size-change"):
         run(folder, lake)
     assert (Lake(lake).commit, sorted(lake.rglob("*.parquet"))) == (before, files)
-    assert run(folder, lake, allow_size_change=True).commit.previous_run == before.run_id
+    assert run_in_memory(folder, lake, allow_size_change=True).commit.previous_run == before.run_id
 
 
 @pytest.mark.parametrize(

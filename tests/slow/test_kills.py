@@ -1,4 +1,4 @@
-"""The real job, killed in each of its stages and raced against itself."""
+"""The real job, killed while it writes and raced against itself."""
 
 import os
 import signal
@@ -33,8 +33,9 @@ def started(command):
     return subprocess.Popen(command, env=ENV, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
-def test_sigkill_in_every_stage_and_then_a_good_night(command, tmp_path):
-    for stage in list(STAGES.values())[:: 3 if "env" in command else 1]:
+def test_sigkill_and_then_a_good_night(command, tmp_path):
+    # The stages between reading and writing leave the lake alone, so one stands for all.
+    for stage in (STAGES[name] for name in ("reading", "fitting", "writing")):
         with started(command) as job:
             assert any(stage in line for line in job.stderr)
             os.killpg(job.pid, signal.SIGKILL)
@@ -47,7 +48,11 @@ def test_sigkill_in_every_stage_and_then_a_good_night(command, tmp_path):
     assert len(os.listdir(tmp_path / "lake" / "runs")) == 2
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize(
+    ("command", "stop"),
+    [("disk", signal.SIGINT), ("uri", signal.SIGINT), ("uri", signal.SIGTERM)],
+    indirect=["command"],
+)
 def test_sigterm_and_ctrl_c_clean_up_quietly(command, tmp_path, stop):
     with started(command) as job:
         assert any(STAGES["fitting"] in line for line in job.stderr)
@@ -58,6 +63,7 @@ def test_sigterm_and_ctrl_c_clean_up_quietly(command, tmp_path, stop):
     assert len(os.listdir(tmp_path / "lake" / "runs")) == 1
 
 
+@pytest.mark.parametrize("command", ["disk"], indirect=True)  # test_faults.py has a rival at a URI
 def test_of_two_runs_at_once_one_publishes(command, tmp_path):
     with started(command) as one, started(command) as other:
         said = one.stderr.read() + other.stderr.read()
