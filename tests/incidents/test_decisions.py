@@ -20,11 +20,10 @@ def decide(tmp_path):
     own = {"item_id": "007", "rating": [4, 5, 5, 4, 3] * 73 + [1] * 30, "time": [f"{d:%F}" for d in days]}
     frame = pd.concat([shop(20, categories=["Books"]), pd.DataFrame(own).assign(category="Books")])
 
-    def decide(text):
+    def decide(text, enabled=True):
         (tmp_path / "decisions.csv").write_text(text)
-        return analyze(
-            frame.drop(columns="user_id"), {"incidents.decisions": str(tmp_path / "decisions.csv")}
-        )
+        settings = {"incidents.decisions": str(tmp_path / "decisions.csv"), "incidents.enabled": enabled}
+        return analyze(frame.drop(columns="user_id"), settings)
 
     return decide
 
@@ -44,6 +43,12 @@ def test_a_decision_overrules_the_search(decide, lines, set_aside, decisions):
     result = decide(HEADER + lines)
     assert result.items.set_index("item_id").loc["007", "n_set_aside"] == set_aside
     assert result.incidents.sort_values("start")["decision"].fillna("none").tolist() == decisions
+
+
+def test_a_decision_holds_without_the_search(decide):
+    assert (
+        decide(HEADER + "007,2023-03-01,2023-03-10,set_aside", enabled=False).items["n_set_aside"].sum() == 10
+    )
 
 
 def test_lines_that_do_not_do_what_they_say_are_reported(decide):

@@ -31,6 +31,7 @@ def compared(before, after):
         ({"ranking_score": 3.1, "n_ratings": 53}, ["moved new_ratings"]),
         ({"ranking_score": 3.1, "counts": [9, 11, 10, 10, 10]}, ["moved edited_ratings"]),
         ({"intrinsic_score": 3.1}, ["moved category_model"]),
+        ({"intrinsic_score": 3.1, "gap_reviewers": -0.08}, ["moved reviewers"]),
         ({"n_ratings": 80, "n_set_aside": 25}, ["set_aside incidents"]),
         ({"category": "Games"}, ["recategorised category"]),
     ],
