@@ -12,6 +12,7 @@ from persuasion_core.cli.options import JsonOption, LakeArgument, RunOption
 from persuasion_core.errors import InputError
 
 _HEADER = ("incident", "item", "start", "end", "state", "ratings", "mean", "usual", "effect")
+_MOST_PRINTED = 100  # a large site's first run has thousands
 
 
 def incidents(
@@ -20,6 +21,12 @@ def incidents(
         bool, typer.Option("--new", help="Only those that the previous run did not have.")
     ] = False,
     every: Annotated[bool, typer.Option("--all", help="Also those that are over, or decided.")] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help=f"Only the worst N. By default {_MOST_PRINTED}, or all in JSON."
+        ),
+    ] = None,
     run: RunOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -34,13 +41,16 @@ def incidents(
     log = open_log(lake)
     commit = log.find(run)
     check_table(log, commit, "incidents")
-    queue = queue_of(log, commit, NEW if new else pc.scalar(True) if every else WAITING, None)
+    wanted = NEW if new else pc.scalar(True) if every else WAITING
+    queue = queue_of(log, commit, wanted, limit or (None if as_json else _MOST_PRINTED))
     if as_json:
         print_json(as_plain(queue.worst))
     elif "incidents" not in commit.files:
         output.print(f"Run {commit.run_id} comes from a release that did not look for incidents.")
     else:
         print_incidents(output, queue.worst)
+        if more := queue.total - len(queue.worst):
+            output.print(f"... and {more:,} more, which a higher --limit lists.")
         output.print(f"Run {commit.run_id}: {in_words(queue.new, queue.open, commit.rows['incidents'])}")
 
 

@@ -53,6 +53,15 @@ def test_what_was_planted_is_found_and_the_tables_agree(planted, lake):
     assert marks.map(np.sum).to_dict() == items["n_set_aside"].to_dict()
 
 
+def test_the_mornings_list_begins_with_the_worst(cli, lake):
+    rows = json.loads(cli("incidents", lake, "--json").out)
+    effects = [abs(row["score_with"] - row["score_without"]) for row in rows]
+    assert (len(rows), effects) == (9, sorted(effects, reverse=True))
+    said = cli("incidents", lake, "--limit", 2).out
+    assert [row["incident_id"] in said for row in rows] == [True] * 2 + [False] * 7
+    assert "and 7 more" in said
+
+
 def test_set_aside_ratings_reach_no_fit(planted, lake):
     rows = Lake(lake).read("sequences").explode(["ratings", "times", "set_aside"]).query("set_aside")
     aside = {(item, time.timestamp()) for item, time in zip(rows["item_id"], rows["times"], strict=True)}
