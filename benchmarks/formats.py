@@ -8,7 +8,8 @@ from pathlib import Path
 from pyspark.sql import DataFrame, SparkSession
 
 from benchmarks.layouts import LAYOUTS, random_reviews, write_layout
-from persuasion_core.ingest.local import read_local
+from persuasion_core.ingest.local import cut_local
+from persuasion_core.ingest.parse import parse
 from persuasion_core.ingest.plan import plan_inputs
 from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.storage import ArrowStorage
@@ -45,7 +46,8 @@ def rows(folder: Path, seed: int) -> Iterator[tuple[str, ...]]:
 def _parse(folder: Path) -> float:
     start = time.perf_counter()
     sources = plan_inputs([str(folder)], InputSettings(), ArrowStorage()).sources
-    kept = sum(len(part.rows) for source in sources for part in read_local(source, 0, source.size, b"salt"))
+    cuts = ((0, source, cut_local(source, 0, source.size)) for source in sources)
+    kept = sum(len(part.rows) for part in parse(cuts, b"salt"))
     assert kept == RATINGS
     return time.perf_counter() - start
 

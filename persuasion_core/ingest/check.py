@@ -1,20 +1,23 @@
 """The row checks: fields in, usable rows and counted rejects out. Every format comes through here."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from persuasion_core.errors import InputError
 from persuasion_core.ingest import rows, strings
 from persuasion_core.ingest.counting import count_rows
 from persuasion_core.ingest.fields import Fields, whole_fields
 from persuasion_core.ingest.formats import FORMATS
 from persuasion_core.ingest.keys import Keys, read_keys
 from persuasion_core.ingest.ratings import read_ratings
-from persuasion_core.ingest.rows import NO_TIME, Parsed, Records
-from persuasion_core.ingest.source import Layout, Source
+from persuasion_core.ingest.rows import NO_TIME, Block, Parsed
+from persuasion_core.ingest.settings import NO_SETTING
+from persuasion_core.ingest.source import Layout
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.ingest.times import read_times
 
@@ -26,46 +29,77 @@ _NO_ITEM = ("", "null", "nan", "n/a", "#n/a", "<na>", "\\n")
 Fault = tuple[str, NDArray[np.bool_], pa.Array | None]  # the reason, the rows, and the values to show
 
 
-def check(source: Source, records: Records, salt: bytes) -> Parsed:
-    """Keep each record, or count it as a reject with the first reason that applies."""
-    layout, fields = source.layout, whole_fields(source, records.fields)
+def check(blocks: Sequence[Block], salt: bytes) -> Parsed:
+    """Keep each record, or count it as a reject with the first reason that applies.
+
+    The blocks are of sources that differ only in their paths.
+    """
+    _, source, records = blocks[0]
+    if not records.fields:
+        tallies = [(block.origin, Tally(needs_whole_file=block.records.cut_badly)) for block in blocks]
+        return Parsed(rows.ROWS.empty_table(), rows.REJECTS.empty_table(), tallies)
+    try:
+        return _checked(blocks, salt)
+    except InputError:
+        for block in blocks if len(blocks) > 1 else ():  # to name the file at fault
+            check([block], salt)
+        raise
+    except pa.ArrowNotImplementedError:
+        types = ", ".join(f"{role}: {values.type}" for role, values in records.fields.items())
+        raise InputError(
+            f"{source.name}: a column has a type that cannot be read ({types}). "
+            f"Convert it to text, a number or a timestamp. {NO_SETTING}"
+        ) from None
+
+
+def _checked(blocks: Sequence[Block], salt: bytes) -> Parsed:
+    layout, is_rated = blocks[0].source.layout, blocks[0].source.role == "ratings"
+    owner = np.repeat(np.arange(len(blocks)), [block.records.rows for block in blocks])
+    fields = whole_fields(blocks, owner)
     item, keys = fields["item"], read_keys(fields, salt)
     faults = [
         *_unwanted(layout, fields),
         ("no item id", strings.among(item, _NO_ITEM), None),
         ("item id too long", pc.binary_length(item).to_numpy() > MAX_ID_BYTES, item),
     ]
-    columns = (
-        _rating_rows(layout, fields, faults, keys) if source.role == "ratings" else _item_rows(len(item))
-    )
-    keep, rejects = _refuse(faults, records.refused)
+    columns = _rating_rows(layout, fields, faults, keys) if is_rated else _item_rows(len(item))
+    keep, rejects = _refuse(faults, owner, blocks)
     # An item keeps its ratings, and its difference from others, whatever bytes its id holds.
     ids, garbled = strings.decoded(item, "utf-8", "backslashreplace")
     table = pa.table({"item_id": ids} | columns)
     # Labels are encoded after the filter, or their dictionaries would keep the text of refused rows.
-    texts = {role: strings.as_bytes(fields[role]) for role in ("category", "title", "text") if role in fields}
+    texts = {role: fields[role] for role in ("category", "title", "text", "review_id") if role in fields}
     if not keep.all():
         table, texts = table.filter(keep), {role: values.filter(keep) for role, values in texts.items()}
-        keys = {role: values[keep] for role, values in keys.items()}
-    signs = Counter(
-        garbled=garbled, first_id=pc.equal(fields["review_id"], b"1").true_count if "review_id" in keys else 0
-    )
+        keys, owner, garbled = (
+            {role: values[keep] for role, values in keys.items()},
+            owner[keep],
+            garbled[keep],
+        )
     for role in ("category", "title"):
-        written = None if role in layout.ignored else texts.get(role)
-        labels = _labels(written, len(table), FORMATS[layout.declaration].encoding, signs)
-        table = table.append_column(role, labels)
-    counts = Tally(
-        records=len(item) + len(records.refused),
-        rejected=Counter({reason: len(values) for reason, values in rejects.items()}),
-        examples={reason: pc.min(values).as_py() for reason, values in rejects.items()},
-        signs=+signs,
-    )
-    if source.role == "ratings" and table.num_rows:
-        counts += count_rows(table.to_batches()[0], keys, texts.get("text"))
-    parts = [
-        pa.table([pa.repeat(r, len(values)), values], schema=rows.REJECTS) for r, values in rejects.items()
+        labels, bad = _labels(None if role in layout.ignored else texts.get(role), len(table), layout)
+        table, garbled = table.append_column(role, labels), garbled | bad
+    signs = {"garbled": garbled}
+    if "review_id" in texts:
+        signs["first_id"] = pc.equal(texts["review_id"], b"1").to_numpy(zero_copy_only=False)
+    bounds = np.searchsorted(owner, range(len(blocks) + 1)).tolist()
+    counted = count_rows(table, keys, texts.get("text"), bounds) if is_rated else [{}] * len(blocks)
+    tallies = [
+        Tally(records=block.records.rows + len(block.records.refused), **counts)
+        for block, counts in zip(blocks, counted, strict=True)
     ]
-    return Parsed(table, pa.concat_tables(parts) if parts else rows.NO_REJECTS, counts)
+    for name, shown in signs.items():
+        for at, size in Counter(owner[shown].tolist()).items():
+            tallies[at].signs[name] = size
+    for reason, value, at, size in _distinct(rejects):
+        tallies[at].rejected[reason] += size
+        tallies[at].examples.setdefault(reason, value)
+    origins = np.array([block.origin for block in blocks])
+    return Parsed(
+        table.append_column("origin", pa.array(origins[owner])),
+        rejects.set_column(2, "origin", pa.array(origins[rejects["origin"].to_numpy()])),
+        list(zip(origins.tolist(), tallies, strict=True)),
+    )
 
 
 def _unwanted(layout: Layout, fields: Fields) -> list[Fault]:
@@ -120,34 +154,44 @@ def _rating_rows(layout: Layout, fields: Fields, faults: list[Fault], keys: Keys
     }
 
 
-def _labels(values: pa.Array | None, count: int, encoding: str, signs: Counter[str]) -> pa.Array:
-    """Categories or titles. A bad byte in one costs no rating."""
+def _labels(values: pa.Array | None, count: int, layout: Layout) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """Categories or titles, and which of them had a bad byte. That costs no rating."""
     if values is None:
-        return pa.nulls(count, rows.LABEL)
+        return pa.nulls(count, rows.LABEL), np.zeros(count, bool)
+    encoding = FORMATS[layout.declaration].encoding
     values, garbled = strings.decoded(values, encoding, "replace")
-    signs["garbled"] += garbled if encoding == "utf-8" else 0
     encoded = values.dictionary_encode()
     missing, which = strings.among(encoded.dictionary, strings.MISSING), encoded.indices.to_numpy()
     # An accent may be a character of its own, as macOS writes it. Cutting too can make two labels equal.
     composed = pc.utf8_normalize(encoded.dictionary, "NFC")
     distinct = pc.utf8_slice_codeunits(composed, 0, MAX_LABEL_CHARACTERS).dictionary_encode()
     indices = pa.array(distinct.indices.to_numpy()[which], mask=missing[which] if missing.any() else None)
-    return pa.DictionaryArray.from_arrays(indices, distinct.dictionary, safe=False)
+    labels = pa.DictionaryArray.from_arrays(indices, distinct.dictionary, safe=False)
+    return labels, garbled & (encoding == "utf-8")
 
 
 def _refuse(
-    faults: list[Fault], refused: list[tuple[str, str]]
-) -> tuple[NDArray[np.bool_], dict[str, pa.Array]]:
-    """The rows to keep, and the values of the other records by reason."""
-    keep = np.ones(len(faults[0][1]), bool)
-    rejects = {r: pa.array([value for reason, value in refused if reason == r]) for r in dict(refused)}
+    faults: list[Fault], owner: NDArray[np.intp], blocks: Sequence[Block]
+) -> tuple[NDArray[np.bool_], pa.Table]:
+    """The rows to keep, and REJECTS for the other records, with their block's place as their origin."""
+    keep = np.ones(len(owner), bool)
+    uncut = [(*refusal, at) for at, block in enumerate(blocks) for refusal in block.records.refused]
+    parts = [pa.table(list(zip(*uncut, strict=True)) or [()] * 3, schema=rows.REJECTS)]
     for reason, faulty, values in faults:
         faulty = faulty & keep
         if count := np.count_nonzero(faulty):
             keep &= ~faulty
-            rejects[reason] = pa.repeat("", count)
+            shown = pa.repeat("", count)
             if values is not None:
                 encoded = strings.as_bytes(strings.plain(values).filter(faulty)).dictionary_encode()
-                shown = pa.array(map(strings.shown, encoded.dictionary.to_pylist()))
-                rejects[reason] = shown.take(encoded.indices)
-    return keep, rejects
+                shown = pa.array(map(strings.shown, encoded.dictionary.to_pylist())).take(encoded.indices)
+            parts.append(pa.table([pa.repeat(reason, count), shown, owner[faulty]], schema=rows.REJECTS))
+    return keep, pa.concat_tables(parts)
+
+
+def _distinct(rejects: pa.Table) -> list[tuple[str, str, int, int]]:
+    """Each reason, value and origin, with its number of rows."""
+    if not len(rejects):
+        return []
+    sizes = rejects.group_by(rejects.column_names, use_threads=False).aggregate([([], "count_all")])
+    return sorted(tuple(row.values()) for row in sizes.to_pylist())

@@ -1,26 +1,37 @@
 """From the columns that were cut out of some records to one field for each role."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import strings
 from persuasion_core.ingest.formats import FORMATS
+from persuasion_core.ingest.rows import Block
 from persuasion_core.ingest.settings import NO_SETTING
 from persuasion_core.ingest.source import Source
 
 Fields = dict[str, pa.Array]  # by role
 
 
-def whole_fields(source: Source, cut: Fields) -> Fields:
-    """Add what the path gives, make ids text, and join the columns that share a role."""
-    layout, count = source.layout, len(next(iter(cut.values())))
+def whole_fields(blocks: Sequence[Block], owner: NDArray[np.intp]) -> Fields:
+    """Add what the paths give, make ids text, and join the columns that share a role.
+
+    The blocks differ only in their paths. `owner` is each row's block.
+    """
+    source, layout = blocks[0].source, blocks[0].source.layout
     fields = {
-        role: pa.repeat(text.encode(errors="replace"), count) for role, text in layout.constants.items()
+        role: pa.array([b.source.layout.constants[role].encode(errors="replace") for b in blocks])
+        for role in layout.constants
     }
+    fields = {role: values.take(owner) for role, values in fields.items()}
     tidy = FORMATS[layout.declaration].tidy
-    for part, values in sorted(cut.items()):
-        role = part.partition("+")[0]
+    for part in sorted(layout.columns):
+        role, pieces = part.partition("+")[0], [strings.plain(block.records.fields[part]) for block in blocks]
+        values = pa.concat_arrays(pieces) if len(pieces) > 1 else pieces[0]
         values = tidy.get(part, tidy.get(role, strings.plain))(values)
         if role in ("item", "user", "review_id", "only"):
             values = _ids(source, part, values)

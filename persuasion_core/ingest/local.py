@@ -11,20 +11,20 @@ from persuasion_core.errors import InputError
 from persuasion_core.ingest import files
 from persuasion_core.ingest.formats import FORMATS
 from persuasion_core.ingest.heads import open_parquet
-from persuasion_core.ingest.parse import BLOCK_BYTES, BLOCK_ROWS, parse_batches, parse_text
-from persuasion_core.ingest.rows import Parsed
+from persuasion_core.ingest.parse import BLOCK_BYTES, BLOCK_ROWS, cut_batches, cut_text
+from persuasion_core.ingest.rows import Records
 from persuasion_core.ingest.source import Source
 from persuasion_core.storage import ArrowStorage
 
 
-def read_local(source: Source, start: int, stop: int, salt: bytes) -> Iterator[Parsed]:
-    """Parse the records, or Parquet row groups, that start in this range of bytes."""
+def cut_local(source: Source, start: int, stop: int) -> Iterator[Records]:
+    """The records, or Parquet row groups, that start in this range of bytes."""
     path = ArrowStorage().resolve(source.uri)
     if source.kind == "parquet":
-        return parse_batches(source, _row_groups(source, path, start, stop), salt)
+        return cut_batches(source, _row_groups(source, path, start, stop))
     if start == 0 and stop >= source.size:
         source = replace(source, splittable=False)
-    return parse_text(source, _text(source, path, start, stop), start == 0, salt)
+    return cut_text(source, _text(source, path, start, stop), start == 0)
 
 
 def _row_groups(source: Source, path: str, start: int, stop: int) -> Iterator[pa.RecordBatch]:

@@ -1,9 +1,7 @@
-"""A source's text or Arrow batches into rows, a bounded batch at a time."""
+"""Sources' text or Arrow batches into records, and records into rows, a block at a time."""
 
 import codecs
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from operator import add
 
 import pyarrow as pa
 
@@ -11,17 +9,16 @@ from persuasion_core.errors import InputError
 from persuasion_core.ingest import delimited, lines
 from persuasion_core.ingest.check import check
 from persuasion_core.ingest.files import too_long
-from persuasion_core.ingest.rows import REJECTS, ROWS, Parsed, Records
-from persuasion_core.ingest.settings import NO_SETTING
+from persuasion_core.ingest.rows import Block, Parsed, Records
 from persuasion_core.ingest.source import Source
-from persuasion_core.ingest.tally import Tally
 from persuasion_core.ingest.times import period_starts
 
-# Work is done in blocks that stay near the processor's cache, and handed on in larger batches.
+# Work is done in blocks that stay near the processor's cache.
 BLOCK_BYTES, BLOCK_ROWS = 2**22, 2**17
-BATCH_BYTES, BATCH_ROWS = 2**26, 2**20 - BLOCK_ROWS
+_MOST_TOGETHER = 1024
 
 Chunks = Iterable[bytes | pa.Buffer]
+Cut = tuple[int, Source, Iterable[Records]]  # a source's origin, the source, and its records
 _SPLITTERS = {
     "delimited": delimited.split,
     "json": lines.split_json,
@@ -32,37 +29,37 @@ _SPLITTERS = {
 }
 
 
-def parse_text(source: Source, chunks: Chunks, at_start: bool, salt: bytes) -> Iterator[Parsed]:
-    """Parse decompressed text that begins at a record, or with `at_start` at the top of the file."""
-    return _batched(parse_blocks(source, chunks, at_start, salt))
+def parse(cuts: Iterable[Cut], salt: bytes) -> Iterator[Parsed]:
+    """Check every block. Small ones of one layout go together, which costs far less for each."""
+    blocks: list[Block] = []
+    kind, size = None, 0.0
+    for origin, source, cut in cuts:
+        layout = vars(source.layout) | {"role": source.role, "constants": source.layout.constants.keys()}
+        for records in cut:
+            alike = (layout, [values.type for values in records.fields.values()])
+            share = max(records.consumed / BLOCK_BYTES, records.rows / BLOCK_ROWS, 1 / _MOST_TOGETHER)
+            if blocks and (alike != kind or size + share > 1):
+                yield check(blocks, salt)
+                blocks, size = [], 0.0
+            blocks.append(Block(origin, source, records))
+            kind, size = alike, size + share
+    if blocks:
+        yield check(blocks, salt)
 
 
-def parse_batches(source: Source, batches: Iterable[pa.RecordBatch], salt: bytes) -> Iterator[Parsed]:
-    """Parse the `source.columns` of a Parquet file, table or frame."""
-    blocks = (
-        batch.slice(start, BLOCK_ROWS) for batch in batches for start in range(0, batch.num_rows, BLOCK_ROWS)
-    )
-    return _batched((_parse_columns(source, block, salt), 0) for block in blocks)
+def cut_batches(source: Source, batches: Iterable[pa.RecordBatch]) -> Iterator[Records]:
+    """The `source.columns` of a Parquet file, table or frame."""
+    for batch in batches:
+        for start in range(0, batch.num_rows, BLOCK_ROWS):
+            fields = {}
+            for role, column in source.layout.columns.items():
+                values = batch.column(batch.schema.names.index(column.name)).slice(start, BLOCK_ROWS)
+                fields[role] = period_starts(values, column.period) if column.period else values
+            yield Records(fields, [])
 
 
-def _parse_columns(source: Source, batch: pa.RecordBatch, salt: bytes) -> Parsed:
-    names = batch.schema.names
-    fields = {role: batch.column(names.index(column.name)) for role, column in source.layout.columns.items()}
-    for role, column in source.layout.columns.items():
-        if column.period:
-            fields[role] = period_starts(fields[role], column.period)
-    try:
-        return check(source, Records(fields, []), salt)
-    except pa.ArrowNotImplementedError:
-        types = ", ".join(f"{role}: {values.type}" for role, values in fields.items())
-        raise InputError(
-            f"{source.name}: a column has a type that cannot be read ({types}). "
-            f"Convert it to text, a number or a timestamp. {NO_SETTING}"
-        ) from None
-
-
-def parse_blocks(source: Source, chunks: Chunks, at_start: bool, salt: bytes) -> Iterator[tuple[Parsed, int]]:
-    """Each block of the text, with the number of bytes that it took."""
+def cut_text(source: Source, chunks: Chunks, at_start: bool) -> Iterator[Records]:
+    """Decompressed text that begins at a record, or with `at_start` at the top of the file."""
     split, limit = _SPLITTERS[source.dialect.syntax], source.layout.max_record_bytes
     header = source.dialect.header_lines if at_start else 0
     rest, line = b"", 1 + header
@@ -78,14 +75,14 @@ def parse_blocks(source: Source, chunks: Chunks, at_start: bool, salt: bytes) ->
         except delimited.QuoteError as error:
             if not source.splittable:
                 raise _unclosed(source, line + data.count(b"\n", 0, error.position)) from None
-            yield _nothing(Tally(needs_whole_file=True)), 0
+            yield Records({}, [], cut_badly=True)
             return
         rest = data[records.consumed :]
         if max(records.longest, len(rest)) > limit:
             raise too_long(source.name, limit)
         line += records.lines
-        if records.fields:
-            yield check(source, records, salt), records.consumed
+        if records.fields or last:
+            yield records
 
 
 def _unclosed(source: Source, line: int) -> InputError:
@@ -123,27 +120,3 @@ def _blocks(chunks: Chunks) -> Iterator[tuple[list[memoryview], bool]]:
             pieces.append(view[start : start + BLOCK_BYTES])
             size += len(pieces[-1])
     yield pieces, True
-
-
-def _batched(blocks: Iterable[tuple[Parsed, int]]) -> Iterator[Parsed]:
-    parts: list[Parsed] = []
-    size = records = 0
-    for parsed, consumed in blocks:
-        if size >= BATCH_BYTES or records >= BATCH_ROWS:
-            yield _joined(parts)
-            parts, size, records = [], 0, 0
-        parts.append(parsed)
-        size += max(consumed, parsed.rows.nbytes)
-        records += parsed.tally.records
-    yield _joined(parts) if parts else _nothing(Tally())
-
-
-def _joined(parts: list[Parsed]) -> Parsed:
-    tables, rejects, tallies = zip(*parts, strict=True)
-    return Parsed(
-        pa.concat_tables(tables).unify_dictionaries(), pa.concat_tables(rejects), reduce(add, tallies)
-    )
-
-
-def _nothing(tally: Tally) -> Parsed:
-    return Parsed(ROWS.empty_table(), REJECTS.empty_table(), tally)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
 
 NO_TIME = np.iinfo(np.int64).min
@@ -49,8 +50,7 @@ ROWS = pa.schema(
 ITEM_COUNTS: tuple[str, ...] = ("repeats", "later", "metadata", "disputed", "crowd")
 ITEM_COUNTS += ("redated", "strangers", "twins", "covered", "steady", "varied")
 
-REJECTS = pa.schema([("reason", pa.string()), ("value", pa.string())])
-NO_REJECTS = pa.Table.from_batches([], REJECTS)
+REJECTS = pa.schema([("reason", pa.string()), ("value", pa.string()), ("origin", pa.int64())])
 
 
 def review_keys(rows: pa.Table | pa.RecordBatch) -> NDArray[np.uint64]:
@@ -67,11 +67,25 @@ class Records(NamedTuple):
     consumed: int = 0  # bytes of text used; the rest belongs to a record that is not yet whole
     longest: int = 0  # the size of the largest record
     lines: int = 0  # line ends in the bytes used, where a message may have to name a line
+    cut_badly: bool = False  # the file was cut at a line end inside quotes, and must be read whole
+
+    @property
+    def rows(self) -> int:
+        """How many records were cut."""
+        return len(next(iter(self.fields.values()), ()))
+
+
+class Block(NamedTuple):
+    """Some records of one source. `origin` is the number that the caller gave to the source."""
+
+    origin: int
+    source: Source
+    records: Records
 
 
 class Parsed(NamedTuple):
-    """One batch of a source: its usable rows, a row for each refused record, and their counts."""
+    """Some blocks' usable ROWS and their REJECTS, both with each row's `origin`, and each block's tally."""
 
     rows: pa.Table
     rejects: pa.Table
-    tally: Tally
+    tallies: list[tuple[int, Tally]]

@@ -105,15 +105,15 @@ def among(values: pa.Array, words: tuple[str, ...]) -> NDArray[np.bool_]:
     return found
 
 
-def decoded(values: pa.Array, encoding: str, errors: str) -> tuple[pa.Array, int]:
-    """The values as text, and how many of them were not UTF-8 and so were read in this encoding."""
+def decoded(values: pa.Array, encoding: str, errors: str) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """The values as text, and which of them were not UTF-8 and so were read in this encoding."""
     if _content(values)[1].max(initial=0) < 128:
-        return values.view(pa.string()), 0
+        return values.view(pa.string()), np.zeros(len(values), bool)
     encoded = values.dictionary_encode()
     written, which = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     bad = [value.decode(errors="replace").encode() != value for value in written]
     texts = [value.decode(encoding if b else "utf-8", errors) for value, b in zip(written, bad, strict=True)]
-    return pa.array(texts, pa.string()).take(which), int(np.array(bad)[which].sum())
+    return pa.array(texts, pa.string()).take(which), np.array(bad, bool)[which]
 
 
 def shown(value: bytes) -> str:

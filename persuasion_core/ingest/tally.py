@@ -14,7 +14,7 @@ SAMPLE_SIZE = 256
 # Days are counted in periods so long that there are at most this many.
 MAX_PERIODS = 48
 
-Span = tuple[int, int, int]  # the first and last day of some ratings, and their number
+Span = tuple[int, int]  # the first and last day of some ratings
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Tally:
             return other
         spans = self.spans | other.spans
         for value in self.spans.keys() & other.spans.keys():
-            firsts, lasts, counts = zip(self.spans[value], other.spans[value], strict=True)
-            spans[value] = (min(firsts), max(lasts), sum(counts))
+            days = (*self.spans[value], *other.spans[value])
+            spans[value] = (min(days), max(days))
         shift, periods = max(self.shift, other.shift) - 1, None
         while periods is None or len({period for period, _ in periods}) > MAX_PERIODS:
             shift, periods = shift + 1, Counter[tuple[int, int]]()

@@ -22,7 +22,7 @@ class TimeForm(NamedTuple):
 
 def time_forms(sources: Sequence[Source], tallies: Sequence[Tally], day_first: bool | None) -> list[TimeForm]:
     """Each source's form. A time such as 1970 or 2099 that stands apart from real ones is a placeholder."""
-    days = [day for tally in tallies for span in tally.spans.values() for day in span[:2]]
+    days = [day for tally in tallies for span in tally.spans.values() for day in span]
     runs_on = any(abs(day - end // rows.DAY) < _NEAR_DAYS for day in days for end in LIKELY)
     uncertain = rows.UNLIKELY | rows.CODED
     dated = any(t.rows > t.flagged(uncertain) or t.flagged(rows.CODED) > t.rows / 2 for t in tallies)

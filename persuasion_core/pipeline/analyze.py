@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from persuasion_core.errors import InputError
-from persuasion_core.ingest.parse import parse_batches
+from persuasion_core.ingest.parse import cut_batches, parse
 from persuasion_core.ingest.plan import table_source
 from persuasion_core.ingest.settings import NO_SETTING
 from persuasion_core.lake.commit import Counts
@@ -91,7 +91,7 @@ def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
     source = table_source(_NAME, list(frame.columns), settings.input)
     batches = pa.table({name: _as_arrow(frame[name]) for name in source.columns}).to_batches()
 
-    parsed = ((0, part) for part in parse_batches(source, batches, secrets.token_bytes(16)))
+    parsed = parse([(0, source, cut_batches(source, batches))], secrets.token_bytes(16))
     rows = in_memory.gather(parsed, bucket_count(len(frame), cores=1))
     rules = Rules.of([source], {0: rows.tallies[0]}, settings)
     computed = in_memory.compute(rows, rules, settings, guard=lambda _: None)

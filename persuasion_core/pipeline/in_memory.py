@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from persuasion_core.ingest.decisions import read_decisions
-from persuasion_core.ingest.local import read_local
+from persuasion_core.ingest.local import cut_local
+from persuasion_core.ingest.parse import parse
 from persuasion_core.ingest.rows import Parsed
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.lake.commit import Counts
@@ -55,7 +56,7 @@ class Computed(NamedTuple):
     context: Context
 
 
-def gather(parsed: Iterable[tuple[int, Parsed]], buckets: int) -> Rows:
+def gather(parsed: Iterable[Parsed], buckets: int) -> Rows:
     """Sort out what the stage `read` makes of each origin's parsed parts."""
     *tables, tallies = read(parsed, buckets)
     tables = [table.rename_columns({"slice": "bucket"}) for table in tables]
@@ -115,9 +116,7 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
 def write_tables(run: Run) -> Written:
     """As `on_spark.write_tables`, for files and a lake on a disk. Nothing is staged for a later run."""
     salt, sources = run.log.salt(), {origin_of("", slot): s for slot, s in enumerate(run.plan.sources)}
-    rows = gather(
-        ((origin, part) for origin, s in sources.items() for part in read_local(s, 0, s.size, salt)), 1
-    )
+    rows = gather(parse(((origin, s, cut_local(s, 0, s.size)) for origin, s in sources.items()), salt), 1)
     inputs = tuple(
         input_entry(s, salt, rows.tallies[origin], "", slot)
         for slot, (origin, s) in enumerate(sources.items())

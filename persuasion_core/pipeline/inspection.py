@@ -16,7 +16,7 @@ from persuasion_core.ingest import files, rows
 from persuasion_core.ingest.columns import SETTABLE
 from persuasion_core.ingest.formats import PLAIN
 from persuasion_core.ingest.heads import head_of, open_parquet
-from persuasion_core.ingest.parse import BLOCK_BYTES, BLOCK_ROWS, parse_batches, parse_blocks
+from persuasion_core.ingest.parse import BLOCK_BYTES, BLOCK_ROWS, cut_batches, cut_text, parse
 from persuasion_core.ingest.plan import TABLE_PREFIX, plan_inputs
 from persuasion_core.ingest.review import Reading
 from persuasion_core.ingest.settings import NO_SETTING, InputSettings
@@ -69,17 +69,17 @@ def first_values(source: Source, settings: InputSettings) -> dict[str, list[str]
 
 def try_reading(plan: Plan, settings: Settings) -> Trial:
     """Read the start of some files of each layout. Raises `InputError` where a run of those would stop."""
-    parts: dict[int, list[rows.Parsed]] = {}
+    parts: dict[int, list[rows.Records]] = {}
     sources: list[Source] = []
     whole = len(plan.sources) <= _MOST_FILES
     for source in islice(filter(None, chain(*zip_longest(*by_layout(plan)))), _MOST_FILES):
-        if sum(part.tally.records for part in chain(*parts.values())) > _MOST_RECORDS:
+        if sum(part.rows for part in chain(*parts.values())) > _MOST_RECORDS:
             whole = False
             break
         blocks = _first_blocks(source)
         parts[len(sources)], whole = blocks[:1], whole and len(blocks) < 2
         sources.append(source)
-    found = gather(((origin, part) for origin in parts for part in parts[origin]), 1)
+    found = gather(parse(((origin, sources[origin], parts[origin]) for origin in parts), _SALT), 1)
     try:
         rules = Rules.of(sources, {origin: found.tallies[origin] for origin in parts}, settings)
         sequences = pa.concat_tables(order(ratings, rules) for ratings in found.buckets.values())
@@ -116,15 +116,15 @@ def pins(plan: Plan, trial: Trial) -> dict[str, Any]:
     return {key: value for key, value in agreed.items() if value not in (None, "")}
 
 
-def _first_blocks(source: Source) -> list[rows.Parsed]:
+def _first_blocks(source: Source) -> list[rows.Records]:
     """Two blocks, or one if that is the whole file."""
     packing = "Parquet" if source.kind == "parquet" else source.dialect.compression
     with files.reading(source.name, packing):
         file = files.StoredFile(ArrowStorage(), FileInfo(source.uri, source.size, 0))
         if source.kind == "parquet":
             batches = open_parquet(file).iter_batches(BLOCK_ROWS, columns=source.columns, use_threads=False)
-            return [part for batch in islice(batches, 2) for part in parse_batches(source, [batch], _SALT)]
+            return list(islice(cut_batches(source, batches), 2))
         stream = files.unpacked(file, source.name, packing, source.dialect.sheet)
         chunks = iter(lambda: stream.read(BLOCK_BYTES), b"")
-        blocks = parse_blocks(replace(source, splittable=False), chunks, True, _SALT)
-        return [part for part, _ in islice(blocks, 2)]
+        blocks = cut_text(replace(source, splittable=False), chunks, at_start=True)
+        return list(islice((block for block in blocks if block.fields), 2))

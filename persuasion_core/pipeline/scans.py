@@ -18,9 +18,9 @@ from pyspark.sql import functions as F
 
 from persuasion_core.errors import InputError, PersuasionError
 from persuasion_core.hadoop import escape_glob
-from persuasion_core.ingest.local import read_local
-from persuasion_core.ingest.parse import parse_batches, parse_text
-from persuasion_core.ingest.rows import Parsed
+from persuasion_core.ingest.local import cut_local
+from persuasion_core.ingest.parse import Cut, cut_batches, cut_text, parse
+from persuasion_core.ingest.rows import Records
 from persuasion_core.ingest.source import Source
 from persuasion_core.pipeline.blocks import Batches, from_rows
 from persuasion_core.pipeline.cluster import SHARED_DISK, Cluster
@@ -31,7 +31,7 @@ from persuasion_core.stages.frames import STAGED, joined
 from persuasion_core.stages.read import read
 
 Sources = Mapping[int, Source]  # by origin
-Parser = Callable[[Batches], Iterable[tuple[int, Parsed]]]
+Cutter = Callable[[Batches], Iterable[Cut]]
 
 _FILE, _START = "_persuasion_file", "_persuasion_start"
 _PARSED_ROWS = 100_000
@@ -50,7 +50,7 @@ def scans(cluster: Cluster, sources: Sources, salt: bytes) -> list[Scan]:
     if local := {origin: source for origin, source in sources.items() if source.is_on_disk}:
         tasks = share_out(local, cluster.cores)
         numbers = spark.range(len(tasks), numPartitions=len(tasks))
-        frames.append(_staged(numbers, partial(_parse_pieces, tasks=tasks, sources=local, salt=salt)))
+        frames.append(_staged(numbers, partial(_cut_pieces, tasks=tasks, sources=local), salt))
     whole: dict[int, Source] = {}
     alike: dict[object, dict[int, Source]] = defaultdict(dict)
     for origin, source in sources.items():
@@ -91,25 +91,25 @@ def open_table(spark: SparkSession, name: str) -> DataFrame:
 def scan_frame(frame: DataFrame, origin: int, source: Source, salt: bytes) -> DataFrame:
     """STAGED, from a table or a user's frame."""
 
-    def parse(batches: Batches) -> Iterator[tuple[int, Parsed]]:
-        return ((origin, part) for part in parse_batches(source, joined(batches, _PARSED_ROWS), salt))
+    def cut(batches: Batches) -> list[Cut]:
+        return [(origin, source, cut_batches(source, joined(batches, _PARSED_ROWS)))]
 
-    return _staged(frame.select(*_named(source.columns)), parse)
-
-
-def _staged(frame: DataFrame, parse: Parser) -> DataFrame:
-    return from_rows(frame, lambda batches: read(parse(batches), SLICES), STAGED)
+    return _staged(frame.select(*_named(source.columns)), cut, salt)
 
 
-def _parse_pieces(
-    numbers: Batches, tasks: list[list[Piece]], sources: Sources, salt: bytes
-) -> Iterator[tuple[int, Parsed]]:
+def _staged(frame: DataFrame, cut: Cutter, salt: bytes) -> DataFrame:
+    return from_rows(frame, lambda batches: read(parse(cut(batches), salt), SLICES), STAGED)
+
+
+def _cut_pieces(numbers: Batches, tasks: list[list[Piece]], sources: Sources) -> Iterator[Cut]:
+    def cut(source: Source, start: int, stop: int) -> Iterator[Records]:
+        try:
+            yield from cut_local(source, start, stop)
+        except FileNotFoundError as error:
+            raise PersuasionError(f"An executor did not find an input ({error}). {SHARED_DISK}") from None
+
     pieces = (piece for batch in numbers for task in batch["id"].to_pylist() for piece in tasks[task])
-    try:
-        for origin, start, stop in pieces:
-            yield from ((origin, part) for part in read_local(sources[origin], start, stop, salt))
-    except FileNotFoundError as error:
-        raise PersuasionError(f"An executor did not find an input ({error}). {SHARED_DISK}") from None
+    return ((origin, sources[origin], cut(sources[origin], start, stop)) for origin, start, stop in pieces)
 
 
 def _scan_files(spark: SparkSession, sources: Sources, salt: bytes) -> DataFrame:
@@ -121,17 +121,17 @@ def _scan_files(spark: SparkSession, sources: Sources, salt: bytes) -> DataFrame
     else:
         frame, content = reader.text(uris, lineSep="\n"), [F.col("value").cast("binary")]
     frame = frame.select(*content, F.input_file_name().alias(_FILE), F.input_file_block_start().alias(_START))
-    return _staged(frame, partial(_parse_files, sources=sources, salt=salt))
+    return _staged(frame, partial(_cut_files, sources=sources), salt)
 
 
-def _parse_files(batches: Batches, sources: Sources, salt: bytes) -> Iterator[tuple[int, Parsed]]:
+def _cut_files(batches: Batches, sources: Sources) -> Iterator[Cut]:
     origins = {_spelled_once(source.uri): origin for origin, source in sources.items()}
     for (uri, start), runs in groupby(_runs(batches), key=lambda run: run[0]):
         origin, parts = origins[_spelled_once(unquote(uri))], (rows for _, rows in runs)
         if (source := sources[origin]).kind == "parquet":
-            yield from ((origin, p) for p in parse_batches(source, joined(parts, _PARSED_ROWS), salt))
+            yield origin, source, cut_batches(source, joined(parts, _PARSED_ROWS))
         else:
-            yield from ((origin, p) for p in parse_text(source, _text(parts), start == 0, salt))
+            yield origin, source, cut_text(source, _text(parts), start == 0)
 
 
 def _spelled_once(uri: str) -> str:

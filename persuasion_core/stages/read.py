@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,26 +10,27 @@ from persuasion_core.ingest.rows import Parsed
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.lake.tables import REJECTS
 from persuasion_core.stages.buckets import by_item
-from persuasion_core.stages.frames import ORIGIN, REFUSED, SLICE, TALLIES, build
+from persuasion_core.stages.frames import REFUSED, SLICE, TALLIES, build
 from persuasion_core.stages.rules import Rules
 
 _FLUSH_BYTES = 96 << 20
 
 
-def read(parsed: Iterable[tuple[int, Parsed]], slices: int) -> Iterator[pa.Table]:
-    """Tables of ratings and of refused records, and then one of tallies, from each origin's parsed parts."""
+def read(parsed: Iterable[Parsed], slices: int) -> Iterator[pa.Table]:
+    """Tables of ratings and of refused records, and then one of tallies, from the parser's parts."""
     tallies: dict[int, Tally] = defaultdict(Tally)
     waiting: list[pa.Table] = []
     size = 0
-    for number, (origin, (rows, rejects, tally)) in enumerate(parsed):
-        tallies[origin] += tally
+    for number, (rows, rejects, counted) in enumerate(parsed):
+        for origin, tally in counted:
+            tallies[origin] += tally
         if rejects.num_rows:
-            place = {"slice": (origin + number * 37) % slices, "origin": origin}
+            place = {"slice": (counted[0][0] + number * 37) % slices, "origin": rejects["origin"]}
             yield build(
                 REFUSED.set(0, SLICE), place | {"reason": rejects["reason"], "shown": rejects["value"]}
             )
         if rows.num_rows:
-            waiting.append(rows.append_column(ORIGIN, pa.array(np.full(len(rows), origin))))
+            waiting.append(rows)
             size += waiting[-1].nbytes
         if size > _FLUSH_BYTES:
             yield _sliced(waiting, slices)

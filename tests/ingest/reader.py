@@ -1,14 +1,15 @@
 """The reading stage without Spark: plan, parse in pieces, review and settle."""
 
 import pickle
+from collections import namedtuple
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 
 import pandas as pd
 import pyarrow as pa
 
-from persuasion_core.ingest.local import read_local
-from persuasion_core.ingest.parse import parse_batches
+from persuasion_core.ingest.local import cut_local
+from persuasion_core.ingest.parse import cut_batches, parse
 from persuasion_core.ingest.plan import plan_inputs, table_source
 from persuasion_core.ingest.review import Reading, review, settle
 from persuasion_core.ingest.rows import METADATA, ROWS, review_keys
@@ -18,6 +19,7 @@ from persuasion_core.ingest.tally import Tally
 from persuasion_core.storage import ArrowStorage
 
 SALT = b"salt"
+Part = namedtuple("Part", "rows rejects tally")
 
 
 @dataclass
@@ -49,15 +51,23 @@ def read(*paths, cuts=1, **options):
 def read_table(table, **options):
     settings, scale = _settings(options)
     source = table_source("frame", table.column_names, settings)
-    parts = list(parse_batches(source, table.select(source.columns).to_batches(), SALT))
+    parts = parsed(source, cut_batches(source, table.select(source.columns).to_batches()))
     return _reviewed(Plan((source,), ()), [parts], settings, scale)
+
+
+def parsed(source, blocks):
+    parts = parse([(0, source, blocks)], SALT)
+    return [
+        Part(rows.select(ROWS.names), rejects.drop_columns("origin"), sum((t for _, t in tallies), Tally()))
+        for rows, rejects, tallies in parts
+    ]
 
 
 def parse_in_pieces(source, cuts):
     cuts = cuts if source.splittable or source.kind == "parquet" else 1
     bounds = [source.size * cut // cuts for cut in range(cuts + 1)]
     ranges = [(start, stop) for start, stop in pairwise(bounds) if start < stop]
-    parts = [part for start, stop in ranges for part in read_local(source, start, stop, SALT)]
+    parts = [part for start, stop in ranges for part in parsed(source, cut_local(source, start, stop))]
     if any(part.tally.needs_whole_file for part in parts):
         return parse_in_pieces(replace(source, splittable=False), 1)
     return parts

@@ -143,8 +143,8 @@ def test_each_row_group_is_read_once_in_bounded_batches(tmp_path, monkeypatch):
     pq.write_table(table, tmp_path / "r.parquet", row_group_size=64)
     result = read(tmp_path, cuts=9)
     assert list(result.rows.time // 10**6) == table["time"].to_pylist()
-    monkeypatch.setattr(parse, "BATCH_ROWS", 100)
-    assert max(len(part.rows) for part in parse_in_pieces(result.plan.sources[0], 1)) == 128
+    monkeypatch.setattr(parse, "BLOCK_ROWS", 50)
+    assert max(len(part.rows) for part in parse_in_pieces(result.plan.sources[0], 1)) == 50
 
 
 def test_a_file_that_grows_during_the_run_is_refused(tmp_path):

@@ -6,9 +6,9 @@ import pytest
 
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import delimited
-from persuasion_core.ingest.local import read_local
+from persuasion_core.ingest.local import cut_local
 from persuasion_core.ingest.source import Column, Dialect, Layout, Source
-from tests.ingest.reader import SALT, read, write
+from tests.ingest.reader import parsed, read, write
 
 HEADER = "item,rating,date,text"
 CLEAN = [f"a,{1 + n % 5},2020-01-{1 + n % 28:02},fine" for n in range(5000)]
@@ -57,7 +57,7 @@ def test_a_late_quoted_line_break_asks_for_the_whole_file(tmp_path):
     result = read(path, cuts=2)
     source, cut = result.plan.sources[0], path.read_bytes().index(b"c,1")
     assert source.splittable
-    assert any(part.tally.needs_whole_file for part in read_local(source, 0, cut, SALT))
+    assert any(part.tally.needs_whole_file for part in parsed(source, cut_local(source, 0, cut)))
     assert set(result.rows.item_id) == {"a", "b"}
 
 

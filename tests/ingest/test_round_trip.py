@@ -7,6 +7,7 @@ import io
 import lzma
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,12 @@ import pytest
 from benchmarks.layouts import LAYOUTS, item_ids, random_reviews, write_layout
 from persuasion_core.errors import InputError
 from persuasion_core.ingest import parse
+from persuasion_core.ingest.local import cut_local
+from persuasion_core.ingest.plan import plan_inputs
+from persuasion_core.ingest.settings import InputSettings
 from persuasion_core.ingest.tally import Tally
-from tests.ingest.reader import SALT, read
+from persuasion_core.storage import ArrowStorage
+from tests.ingest.reader import SALT, parsed, read, write
 
 CODECS = {
     "gz": gzip.compress,
@@ -61,7 +66,40 @@ def test_text_from_spark_reads_as_the_file_does(name, tmp_path):
     result, lines = read(path), path.read_bytes().removesuffix(b"\n")
     chunks = [pa.py_buffer(lines[start : start + 97]) for start in range(0, len(lines), 97)]
     source = replace(result.plan.sources[0], uri="hdfs://cluster/file")
-    assert sum((p.tally for p in parse.parse_text(source, chunks, True, SALT)), Tally()) == result.tallies[0]
+    parts = parsed(source, parse.cut_text(source, chunks, True))
+    assert sum((part.tally for part in parts), Tally()) == result.tallies[0]
+
+
+def test_small_files_checked_together_read_as_they_do_alone(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = [
+        ["5", "2.5", "1", "", "good"],
+        ["2020-01-02", "13/01/2020", "0", "?"],
+        ["1", "7", ""],
+        ["a", "\udce9", "b,c"],
+    ]
+    for number in range(40):
+        lines = [",".join(rng.choice(values) for values in columns) for _ in range(number % 7)]
+        write(tmp_path / f"{number}.csv", "rating,date,review_id,category", *lines)
+    sources = plan_inputs([str(tmp_path)], InputSettings(item="@file"), ArrowStorage()).sources
+    cuts = [(at, source, list(cut_local(source, 0, source.size))) for at, source in enumerate(sources)]
+
+    def plain(parts):
+        rows, rejects, tallies = zip(*parts, strict=True)
+        refused = sorted(tuple(row.values()) for table in rejects for row in table.to_pylist())
+        return [row for table in rows for row in table.to_pylist()], refused, list(chain(*tallies))
+
+    together = list(parse.parse(cuts, SALT))
+    assert len(together) < 20
+    assert plain(together) == plain(part for cut in cuts for part in parse.parse([cut], SALT))
+
+
+def test_a_fault_in_one_of_many_small_files_names_it(tmp_path):
+    for name, item in (("a", "7"), ("b", "1.23E+12"), ("c", "8")):
+        write(tmp_path / f"{name}.csv", "item,rating,date", f"{item},5,2020-01-01")
+    sources = plan_inputs([str(tmp_path)], InputSettings(), ArrowStorage()).sources
+    with pytest.raises(InputError, match=r"^b\.csv: .*rounded"):
+        list(parse.parse(((0, source, cut_local(source, 0, source.size)) for source in sources), SALT))
 
 
 @pytest.mark.parametrize("codec", CODECS)
