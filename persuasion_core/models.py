@@ -37,7 +37,10 @@ class Steps(Protocol):
     """The module `steps` of a model's package. A fit is whatever a category's items share."""
 
     def fit(self, sample: "Sample", overall: Any | None, settings: Any, seed: int) -> Any:
-        """Fit one category, starting from the `overall` fit. Without one, the sample is of all categories."""
+        """Fit one category, starting from the `overall` fit. Without one, the sample is of all categories.
+
+        Small categories share the fit to a sample of no items.
+        """
 
     def describe(self, fit: Any) -> Mapping[str, Any]:
         """The values of the model's `CATEGORY_COLUMNS`."""

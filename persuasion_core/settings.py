@@ -26,6 +26,10 @@ class SampleSettings:
             "le": 20_000_000,
         },
     )
+    min_ratings: int = field(
+        default=200,
+        metadata={"description": "A category with fewer takes the fit on all categories as it is.", "ge": 0},
+    )
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from persuasion_core.stages import frames
 from persuasion_core.stages.buckets import reviewer_buckets
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import account_for, count, notes_on
+from persuasion_core.stages.curves import curves_table
 from persuasion_core.stages.decided import decision_notes, match_decisions
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.histograms import bin_items
@@ -33,7 +34,7 @@ from persuasion_core.stages.sample import draw, draw_overall
 from persuasion_core.stages.score import score
 from persuasion_core.stages.set_aside import count_days, sequences_table
 from persuasion_core.stages.significance import count_p_values, largest_significant
-from persuasion_core.stages.summarise import categories_table, curves_table
+from persuasion_core.stages.summarise import categories_table
 from persuasion_core.storage import ArrowStorage
 
 
@@ -97,7 +98,7 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
         )
 
     sample = each_history(draw)
-    (overall,) = fits_in(fit_overall(draw_overall(sample, context), context))
+    (overall,) = fits_in(fit_overall(draw_overall(sample, context), context)).each
     notes += notes_on_reviewers(overall["reviewers"])
     fits = fit(sample, overall, context)
 

@@ -22,6 +22,7 @@ from persuasion_core.settings import Settings
 from persuasion_core.stages.buckets import bucket_count, reviewer_buckets
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import COUNTED, account_for, count, notes_on
+from persuasion_core.stages.curves import curves_table
 from persuasion_core.stages.decided import MATCHES, decision_notes, match_decisions
 from persuasion_core.stages.fit import fit, fit_overall, fits_in
 from persuasion_core.stages.frames import (
@@ -55,7 +56,7 @@ from persuasion_core.stages.sample import draw, draw_overall
 from persuasion_core.stages.score import SCORED_FROM, score
 from persuasion_core.stages.set_aside import DATED, PUBLISHED, count_days, sequences_table
 from persuasion_core.stages.significance import count_p_values, largest_significant
-from persuasion_core.stages.summarise import categories_table, curves_table
+from persuasion_core.stages.summarise import categories_table
 
 _CATEGORY_ROWS = pa.schema([WHOLE, *CATEGORIES.schema])
 
@@ -104,11 +105,11 @@ def compute(
         histories = keep(regroup(buckets, sequences=sequences.select(*SCORED_FROM), records=records))
         sample = keep(each(histories, partial(draw, context=context), SAMPLE))
         drawn = regroup(1, each(sample, partial(draw_overall, context=context), OVERALL_SAMPLE))
-        (overall,) = fits_in(collect(each(drawn, partial(fit_overall, context=context), FITS), FITS))
+        (overall,) = fits_in(collect(each(drawn, partial(fit_overall, context=context), FITS), FITS)).each
         notes += notes_on_reviewers(overall["reviewers"])
         fit_group = partial(fit, overall=overall, context=context)
         fits = keep(each(regroup(context.groups, sample), fit_group, FITS))
-        shared = fits_in(collect(fits.select("group", "index", "fits"), FITS))
+        shared = fits_in(collect(fits.select("group", "indices", "fits"), FITS))
 
     with clock.stage("scoring"):
         scored = keep(each_in_pandas(histories, partial(score, fits=shared, context=context), SCORED))

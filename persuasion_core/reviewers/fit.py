@@ -35,7 +35,7 @@ def fit_category(sample: Sample, overall: ReviewerModel) -> ReviewerModel:
         return overall
     weighed = Weighed.of(sample, overall, np.zeros(len(sample.histories)))
     reach = sample.presence @ weighed.reach
-    centre = float(sample.presence @ weighed.gap / reach) if reach else 0.0
+    centre = float(sample.presence @ weighed.gap / reach) if reach else overall.centre
     return replace(overall, centre=centre, copying=measure_copying(sample, weighed.generosity))
 
 

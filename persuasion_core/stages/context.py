@@ -16,7 +16,8 @@ from persuasion_core.settings import Settings
 
 MAX_CATEGORIES = 20_000
 _GROUP_RATINGS = 1_000_000
-_LEAST_WORK = 2_000  # fitting the smallest category costs as much as this many more ratings
+# Beside its ratings, a category costs as much as this many more: with a fit of its own, and without.
+_LEAST_WORK, _SMALL_WORK = 5_000, 50
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Context:
     calendar: Calendar
     categories: pa.Array  # in order
     offered: NDArray[np.int64]  # the ratings that each could give to a sample
+    is_small: NDArray[np.bool_]  # it gets no fit of its own
     group: NDArray[np.int32]
     decisions: Decisions
 
@@ -49,12 +51,15 @@ class Context:
                 "Name a coarser column with --set input.category=NAME, or none with input.category=none."
             )
         offered = counts["offered"].to_numpy()
-        work = np.minimum(offered, settings.sample.ratings) + _LEAST_WORK
+        is_small = (counts["kept"].to_numpy() < settings.sample.min_ratings) & (len(counts) > 1)
+        work = np.minimum(offered, settings.sample.ratings) + np.where(is_small, _SMALL_WORK, _LEAST_WORK)
         groups = max(2 * cores, work.sum() // _GROUP_RATINGS)
         _, group = np.unique((np.cumsum(work) - work // 2) * groups // work.sum(), return_inverse=True)
         calendar = Calendar.of(*(activity.sort_by("day")[name].to_numpy() for name in ("day", "activity")))
         categories = counts["category"].combine_chunks()
-        return cls(settings, scale, calendar, categories, offered, group.astype(np.int32), decisions)
+        return cls(
+            settings, scale, calendar, categories, offered, is_small, group.astype(np.int32), decisions
+        )
 
     @property
     def groups(self) -> int:

@@ -89,9 +89,14 @@ RECORDS = pa.schema(
 # One row an item that was drawn for its category's fit.
 SAMPLE = pa.schema([GROUP, INDEX, ("hash", pa.uint64()), *HISTORY, ("records", pa.list_(RECORD_BYTES))])
 OVERALL_SAMPLE = SAMPLE.set(0, WHOLE)
-# One row a category: each model's fit, and the curves from its sample, both pickled.
+# One row a fit: the categories that it serves, and every model's fit and the sample's curves, both pickled.
 FITS = pa.schema(
-    [GROUP, INDEX, *_counts("sample_items", "sample_ratings"), ("fits", pa.binary()), ("curves", pa.binary())]
+    [
+        GROUP,
+        ("indices", pa.list_(INDEX.type)),
+        *_counts("sample_items", "sample_ratings"),
+        *((name, pa.binary()) for name in ("fits", "curves")),
+    ]
 )
 # One row an item, in levels, with all but the two columns that depend on the other items.
 SCORED = pa.schema(

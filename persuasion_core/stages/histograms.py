@@ -1,6 +1,5 @@
 """Histograms of the items' values, which add up over buckets to the same result in any order."""
 
-from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,11 +27,18 @@ _ZERO = 2**31
 
 
 class Bins(NamedTuple):
-    """The occupied bins of one measure in one category, with their items' number and total."""
+    """One measure's occupied bins in order: their category and place, and their items' number and total."""
 
+    category: NDArray[np.int64]
     x: NDArray[np.int64]
     n: NDArray[np.int64]
     total: NDArray[np.float64]
+
+    def merged(self, x: NDArray[Any]) -> "Bins":
+        """With each bin moved to a new place, where those that meet become one."""
+        keys, bins = np.unique((self.category << 32) + x.astype(np.int64) + _ZERO, return_inverse=True)
+        n, total = np.bincount(bins, self.n).astype(np.int64), np.bincount(bins, self.total).astype(float)
+        return Bins(keys >> 32, (keys & (2**32 - 1)) - _ZERO, n, total)
 
 
 def bin_items(scored: pa.Table, cut_off: float, context: Context) -> pa.Table:
@@ -72,13 +78,10 @@ def bin_items(scored: pa.Table, cut_off: float, context: Context) -> pa.Table:
     return add_up(build(HISTOGRAMS, columns), "bin")
 
 
-def bins_by_category(histograms: pa.Table) -> dict[int, dict[str, Bins]]:
-    """Add up rows of HISTOGRAMS. A measure that no item has is there, with no bins."""
+def bins_in(histograms: pa.Table) -> tuple[NDArray[np.int64], dict[str, Bins]]:
+    """Add up rows of HISTOGRAMS. Returns the indices of their categories, which the bins number from 0."""
     rows = add_up(histograms, "bin").sort_by("bin")
     key, n, total = (rows[name].to_numpy() for name in ("bin", "items", "total"))
-    found: dict[int, dict[str, Bins]] = defaultdict(dict)
-    for index in np.unique(key >> 40).tolist():
-        edges = np.searchsorted(key, (index << 40) + (np.arange(len(MEASURES) + 1) << 32))
-        for name, part in zip(MEASURES, map(slice, edges[:-1], edges[1:]), strict=True):
-            found[index][name] = Bins((key[part] & (2**32 - 1)) - _ZERO, n[part], total[part] / _UNITS)
-    return found
+    indices, category = np.unique(key >> 40, return_inverse=True)
+    columns, measure = (category, (key & (2**32 - 1)) - _ZERO, n, total / _UNITS), key >> 32 & 255
+    return indices, {name: Bins(*(c[measure == k] for c in columns)) for k, name in enumerate(MEASURES)}

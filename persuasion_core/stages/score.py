@@ -12,7 +12,7 @@ from persuasion_core.lake.tables import ITEMS
 from persuasion_core.models import MODELS, steps_of
 from persuasion_core.settings import Settings
 from persuasion_core.stages.context import Context
-from persuasion_core.stages.fit import Fit
+from persuasion_core.stages.fit import Fit, Fits
 from persuasion_core.stages.frames import HISTORY, SCORED, build
 from persuasion_core.stages.lists import as_column
 from persuasion_core.stages.ranks import rounded_score
@@ -24,16 +24,14 @@ _PASSED_ON = ("bucket", "item_id", "category", "title", "n_ratings")
 SCORED_FROM = (*_PASSED_ON, "hash", "rounding", *HISTORY.names)
 
 
-def score(
-    sequences: pa.Table, fits: Sequence[Fit], context: Context, records: pa.Table | None = None
-) -> pa.Table:
+def score(sequences: pa.Table, fits: Fits, context: Context, records: pa.Table | None = None) -> pa.Table:
     """The columns SCORED_FROM of a bucket's SEQUENCES, and its RECORDS, to SCORED."""
     items = with_records(sequences, records)
     if not len(items):
         return SCORED.empty_table()
     (ratings, _, aside), index = set_aside(items, context), context.index_of(items)
     kept = ratings.only(~aside)
-    values = score_models(kept, index, fits, context.settings)
+    values = score_models(kept, fits.of_category[index], fits.each, context.settings)
     # The plain mean is that of every rating, so the gap gains a part.
     plain, counted = (part.histories.totals() / part.histories.lengths for part in (ratings, kept))
     values |= {
@@ -58,7 +56,7 @@ def score(
 def score_models(
     ratings: Ratings, index: NDArray[np.int64], fits: Sequence[Fit], settings: Settings
 ) -> dict[str, NDArray[Any]]:
-    """Every model's columns, in levels. Item j is in the category `index[j]`."""
+    """Every model's columns, in levels. Item j is scored by `fits[index[j]]`."""
     values: dict[str, NDArray[Any]] = {}
     for name in MODELS:
         values |= steps_of(name).score(

@@ -188,3 +188,24 @@ def test_a_long_run_of_top_ratings_in_a_small_category_gets_a_usable_interval():
     loved = pd.DataFrame({"item_id": "loved", "rating": ratings, "time": "2024-01-01"})
     item = analyze(pd.concat([loved, shop(20)[list(loved)]])).items.set_index("item_id").loc["loved"]
     assert 4.2 < item["intrinsic_low"] < item["intrinsic_high"] <= 5
+
+
+def test_small_categories_borrow_the_overall_fit_and_keep_their_own_summaries():
+    frame = shop(400, categories=("Large", *(f"Small {n}" if n % 2 else "Large" for n in range(1, 200))))
+    result, alone = analyze(frame), analyze(frame.assign(category="All"))
+    categories, by_category = result.categories.set_index("category"), result.items.groupby("category")
+    small = categories.query("n_ratings < 200")
+    assert len(small) > 90
+    assert set(small["verdict"]) == {"too_little_data"}
+    assert small[["borrowed", "gamma_borrowed"]].all(axis=None)
+    assert small["copying"].isna().all()
+    assert set(result.curves.query("sampled")["category"]) == set(categories.index) - set(small.index)
+
+    np.testing.assert_allclose(categories["mean_score"], frame.groupby("category")["rating"].mean())
+    medians = by_category["score_gap"].agg(np.quantile, 0.5, method="inverted_cdf")
+    np.testing.assert_allclose(categories["gap_p50"], medians, atol=0.001)
+    ends = result.curves.query("curve == 'gap_cdf'").groupby("category")["y"].agg(["max", "last"])
+    assert (ends == 1).all(axis=None)
+    chosen = result.items["category"].isin(small.index)
+    for score in ("intrinsic_score", "ranking_score"):
+        np.testing.assert_allclose(result.items[score][chosen], alone.items[score][chosen], atol=1e-3)

@@ -38,11 +38,13 @@ def lake(tmp_path_factory):
         ]
     )
     first = pd.concat([steady, ratings_of("gone", None, [3, 3]), ratings_of("moved", None, [5, 5])])
-    run(saved(first, folder / "ratings.csv"), folder / "lake")
+    settings = {"sample.min_ratings": 100}  # two categories stay without a fit of their own
+    run(saved(first, folder / "ratings.csv"), folder / "lake", settings)
     changed = [ratings_of("new", None, [4]), ratings_of("moved", None, [5, 5] + [1] * 9)]
     changed.append(ratings_of("bombed", None, [1] * 40, "Games", "2024-05-01", "100min"))
     refused = ratings_of("refused", None, ["<i>great</i>", "9"])
-    run(saved(pd.concat([steady, *changed, steady[:3], refused]), folder / "ratings.csv"), folder / "lake")
+    second = pd.concat([steady, *changed, steady[:3], refused])
+    run(saved(second, folder / "ratings.csv"), folder / "lake", settings)
     return Lake(folder / "lake")
 
 
