@@ -115,7 +115,7 @@ def _quoting(lines: list[str], delimiter: str, width: int) -> str:
     mark = re.escape(delimiter[0])
     bare = rf'[^"{mark}\n][^{mark}\n]*+|'
     fields = {"double": rf' *"(?:[^"]++|"")*+"[ \r]*|{bare}'}
-    if '\\"' in text:
+    if re.search(rf'\\"[^{mark}\r\n]', text):  # or the backslash only ends a field
         fields["backslash"] = rf' *"(?:[^"\\]++|\\.)*+"[ \r]*|{bare}'
     if delimiter == "\t" and not any(re.match(r'"[^"\t]*"\t', line) for line in lines[:1]):
         fields["none"] = r"[^\t\n]*+"
