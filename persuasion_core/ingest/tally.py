@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
 
 # Ratings are counted by value up to this many distinct ones, the smallest. No star scale comes near it.
 MAX_VALUES = 1024
@@ -86,12 +85,12 @@ class Tally:
     @classmethod
     def from_json(cls, text: str) -> "Tally":
         """The inverse of `to_json`."""
-
-        def frozen(value: Any) -> Any:
-            return tuple(map(frozen, value)) if isinstance(value, list) else value
-
-        empty, fields = cls(), {name: frozen(value) for name, value in json.loads(text).items()}
-        for name, default in vars(empty).items():
-            if isinstance(default, dict):
-                fields[name] = type(default)(dict(fields[name]))
-        return cls(**fields)
+        fields = json.loads(text)
+        for name in ("values", "periods"):
+            fields[name] = Counter({tuple(key): count for key, count in fields[name]})
+        for name in ("rejected", "forms", "signs"):
+            fields[name] = Counter(dict(fields[name]))
+        for name in ("examples", "details"):
+            fields[name] = dict(fields[name])
+        fields["spans"] = {value: tuple(span) for value, span in fields["spans"]}
+        return cls(**fields | {"sample": tuple(map(tuple, fields["sample"]))})
