@@ -118,7 +118,7 @@ def _analyze_spark(frame: Any, settings: Settings) -> Analysis[Any]:
     except BaseException:
         cluster.release()
         raise
-    cluster.release(but=[computed.sequences, computed.scored, computed.outputs["curves"].frame])
+    cluster.release(but=[computed.scored, computed.outputs["curves"].frame])
     scale, counts, notes, _ = computed.findings
     items, categories, curves, incidents = (
         to_rows(*computed.outputs[name], TABLES[name].schema)

@@ -9,7 +9,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -32,7 +32,7 @@ _READ = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 def each(frame: DataFrame, stage: Stage, gives: pa.Schema) -> DataFrame:
-    """Apply `stage` to each run of blocks with one key: to all of a key's rows, if they were regrouped."""
+    """Apply `stage` to each key's rows in each partition: to all of a key's rows, if they were regrouped."""
     return from_rows(frame, lambda batches: _applied(stage, batches), gives)
 
 
@@ -113,9 +113,12 @@ def _on_executor() -> Iterator[None]:
 
 
 def _applied(stage: Stage, batches: Batches) -> Iterator[pa.Table]:
-    blocks = chain.from_iterable(map(_blocks_in, batches))
-    for _, run in groupby(blocks, key=lambda block: next(iter(block.values()))):
-        yield _called(stage, run)
+    """Sorting the blocks here spares the JVM a copy of every byte."""
+    by_key = defaultdict(list)
+    for block in chain.from_iterable(map(_blocks_in, batches)):
+        by_key[next(iter(block.values()))].append(block)
+    for key in sorted(by_key):
+        yield _called(stage, by_key.pop(key))
 
 
 def _called(stage: Stage, blocks: Iterable[Mapping[Any, Any]]) -> pa.Table:

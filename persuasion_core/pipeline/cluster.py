@@ -50,13 +50,11 @@ class Cluster:
         if frame is None:
             named = (blocks.withColumn(FRAME, F.lit(name)) for name, blocks in frames.items())
             frame = reduce(partial(DataFrame.unionByName, allowMissingColumns=True), named)
-        key, spread = frame.columns[0], frame  # type: str, Any
         if hasattr(DataFrame, "repartitionById"):
             # Starting a Python task costs as much as a small bucket, so a task takes up to four keys.
-            spread = spread.repartitionById(min(keys, max(2 * self.cores, keys // 4)), key)
-        else:  # before Spark 4.1, hashing leaves some partitions empty and doubles others, so use more
-            spread = spread.repartition(keys if keys == 1 else 2 * keys, key)
-        return spread.sortWithinPartitions(key, *([FRAME] if frames else []))
+            return frame.repartitionById(min(keys, max(2 * self.cores, keys // 4)), frame.columns[0])
+        # Before Spark 4.1, hashing leaves some partitions empty and doubles others, so use more.
+        return frame.repartition(keys if keys == 1 else 2 * keys, frame.columns[0])
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute a frame once, however often it is used."""

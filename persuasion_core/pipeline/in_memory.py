@@ -109,9 +109,7 @@ def compute(rows: Rows, rules: Rules, settings: Settings, guard: Callable[[Count
     items = items_table(scored, rank(count_standings(scored, context)), cut_off, scale)
     categories, curves = categories_table(histograms, fits, context), curves_table(histograms, fits, context)
     findings = Findings(scale, counts, notes, categories)
-    return Computed(
-        findings, items, curves, each_history(incidents_table, overall=overall), sequences, context
-    )
+    return Computed(findings, items, curves, incidents_table(scored), sequences, context)
 
 
 def write_tables(run: Run) -> Written:

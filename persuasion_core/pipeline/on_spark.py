@@ -62,11 +62,10 @@ _CATEGORY_ROWS = pa.schema([WHOLE, *CATEGORIES.schema])
 
 
 class Computed(NamedTuple):
-    """The tables that wait to be written, by name, and the kept frames behind them."""
+    """The tables that wait to be written, by name, and the kept frame of the items."""
 
     findings: Findings
     outputs: dict[str, Output]
-    sequences: DataFrame
     scored: DataFrame
     buckets: int
 
@@ -123,15 +122,13 @@ def compute(
         ranked = regroup(buckets, scored=scored, ranks=each(regroup(context.groups, standings), rank, RANKS))
         outputs = {
             "sequences": Output(sequences.select(*PUBLISHED), partial(sequences_table, context=context)),
-            "incidents": Output(
-                histories.drop("record"), partial(incidents_table, overall=overall, context=context)
-            ),
+            "incidents": Output(scored.select("bucket", "incidents"), incidents_table),
             "items": Output(ranked, partial(items_table, cut_off=cut_off, scale=scale)),
             "categories": Output(summaries, partial(categories_table, context=context)),
             "curves": Output(summaries, partial(curves_table, context=context)),
         }
         findings = Findings(scale, counts, notes, _gathered(outputs["categories"]))
-    return Computed(findings, outputs, histories, scored, buckets)
+    return Computed(findings, outputs, scored, buckets)
 
 
 def write_tables(cluster: Cluster, run: Run) -> Written:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from persuasion_core.histories import RECORD, offsets_of
 from persuasion_core.ingest.rows import ITEM_COUNTS, ROWS
-from persuasion_core.lake.tables import ITEMS
+from persuasion_core.lake.tables import INCIDENTS, ITEMS
 
 _CACHED_ROWS = 1 << 17  # rows are reordered three times as fast while they fit the processor's cache
 
@@ -98,9 +98,14 @@ FITS = pa.schema(
         *((name, pa.binary()) for name in ("fits", "curves")),
     ]
 )
-# One row an item, in levels, with all but the two columns that depend on the other items.
+# One row an item: in levels, all its columns but the two that depend on other items, and then its incidents.
 SCORED = pa.schema(
-    [BUCKET, INDEX, *(f for f in ITEMS.schema if f.name not in ("rank_in_category", "gamma_significant"))]
+    [
+        BUCKET,
+        INDEX,
+        *(field for field in ITEMS.schema if field.name not in ("rank_in_category", "gamma_significant")),
+        ("incidents", pa.list_(pa.struct(INCIDENTS.schema))),
+    ]
 )
 # How many items have each rounded p-value.
 P_VALUES = pa.schema([WHOLE, ("p_value", pa.float64()), *_counts("items")])

@@ -10,20 +10,25 @@ from persuasion_core.incidents.columns import DECISIONS, STATUSES
 from persuasion_core.incidents.find import UNDECIDED
 from persuasion_core.lake import tables
 from persuasion_core.reviewers.evidence import linked_items
-from persuasion_core.stages.buckets import in_id_order
-from persuasion_core.stages.context import Context
-from persuasion_core.stages.fit import Fit
+from persuasion_core.scale import Scale
 from persuasion_core.stages.incident_ids import fresh_ids
-from persuasion_core.stages.order import rated
-from persuasion_core.stages.set_aside import set_aside
+from persuasion_core.stages.lists import ragged
+from persuasion_core.stages.set_aside import Marked
 
 
-def incidents_table(
-    sequences: pa.Table, overall: Fit, context: Context, records: pa.Table | None = None
-) -> pa.Table:
-    """The columns PUBLISHED of a bucket's SEQUENCES, and its RECORDS, to the rows of `incidents`."""
-    items, scale = in_id_order(rated(sequences)), context.scale
-    ratings, found, aside = set_aside(items, context)
+def incidents_table(scored: pa.Table) -> pa.Table:
+    """The column `incidents` of SCORED, to the rows of that table."""
+    return pa.Table.from_struct_array(pc.list_flatten(scored["incidents"]).combine_chunks())
+
+
+def incidents_of(items: pa.Table, marked: Marked, records: pa.Table | None, scale: Scale) -> pa.Array:
+    """For each of a bucket's rated items, the list of its rows of `incidents`."""
+    rows = _rows(items, marked, records, scale).to_struct_array().combine_chunks()
+    return ragged(rows, np.searchsorted(marked.incidents.item, np.arange(len(items) + 1)))
+
+
+def _rows(items: pa.Table, marked: Marked, records: pa.Table | None, scale: Scale) -> pa.Table:
+    ratings, found, aside = marked
     item_ids, starts = items["item_id"].take(found.item), pa.array(ratings.times[found.first], tables.TIME)
     spans = list(zip(found.first, found.first + found.n_ratings, strict=True))
     lengths, totals = ratings.histories.lengths[found.item], ratings.histories.totals()[found.item]
@@ -48,7 +53,7 @@ def incidents_table(
             "score_without": scale.from_levels(
                 (totals - found.n_ratings * found.mean_inside) / (lengths - found.n_ratings)
             ),
-            **_reviewer_evidence(spans, len(aside), records if overall["reviewers"].is_fitted else None),
+            **_reviewer_evidence(spans, len(aside), records),
         }
     )
 

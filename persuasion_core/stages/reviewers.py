@@ -53,10 +53,10 @@ def by_reviewer(sequences: pa.Table, buckets: int, context: Context) -> pa.Table
 
 def look_up(rows: pa.Table) -> pa.Table:
     """A bucket's BY_REVIEWER to RECORDS."""
+    # A block has one home, and its rows are in order. Sorting blocks is far quicker than sorting rows.
+    blocks = sorted(rows.to_batches(), key=lambda part: (part["home"][0].as_py(), part["place"][0].as_py()))
+    rows = pa.Table.from_batches(blocks)
     item = (rows["home"].to_numpy().astype(np.int64) << 32) + rows["item"].to_numpy()
-    if (item[1:] < item[:-1]).any():
-        order = np.argsort(item, kind="stable")
-        rows, item = rows.take(order), item[order]
     reviewer = rows["reviewer"].combine_chunks().dictionary_encode().indices.to_numpy()
     residual, mass, day, since, until = (
         rows[name].to_numpy() for name in ("residual", "mass", "day", "since", "until")

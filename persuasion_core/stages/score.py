@@ -14,6 +14,7 @@ from persuasion_core.settings import Settings
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.fit import Fit, Fits
 from persuasion_core.stages.frames import HISTORY, SCORED, build
+from persuasion_core.stages.incidents import incidents_of
 from persuasion_core.stages.lists import as_column
 from persuasion_core.stages.ranks import rounded_score
 from persuasion_core.stages.reviewers import with_records
@@ -29,8 +30,8 @@ def score(sequences: pa.Table, fits: Fits, context: Context, records: pa.Table |
     items = with_records(sequences, records)
     if not len(items):
         return SCORED.empty_table()
-    (ratings, _, aside), index = set_aside(items, context), context.index_of(items)
-    kept = ratings.only(~aside)
+    marked, index = set_aside(items, context), context.index_of(items)
+    ratings, kept = marked.ratings, marked.ratings.only(~marked.aside)
     values = score_models(kept, fits.of_category[index], fits.each, context.settings)
     # The plain mean is that of every rating, so the gap gains a part.
     plain, counted = (part.histories.totals() / part.histories.lengths for part in (ratings, kept))
@@ -50,6 +51,8 @@ def score(sequences: pa.Table, fits: Fits, context: Context, records: pa.Table |
     values |= {"first_time": ratings.times[offsets[:-1]], "last_time": ratings.times[offsets[1:] - 1]}
     columns = {name: as_column(column) for name, column in values.items() if name in SCORED.names}
     columns |= {c.name: pa.array(c.labels).take(columns[c.name]) for c in ITEMS.columns if c.labels}
+    evidence = records if fits.each[0]["reviewers"].is_fitted else None
+    columns["incidents"] = incidents_of(items, marked, evidence, context.scale)
     return build(SCORED, columns | {name: items[name] for name in _PASSED_ON})
 
 
