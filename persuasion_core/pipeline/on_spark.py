@@ -105,6 +105,7 @@ def compute(
         sample = keep(each(histories, partial(draw, context=context), SAMPLE))
         drawn = regroup(1, each(sample, partial(draw_overall, context=context), OVERALL_SAMPLE))
         (overall,) = fits_in(collect(each(drawn, partial(fit_overall, context=context), FITS), FITS)).each
+        cluster.release(but=[histories, sample])
         notes += notes_on_reviewers(overall["reviewers"])
         fit_group = partial(fit, overall=overall, context=context)
         fits = keep(each(regroup(context.groups, sample), fit_group, FITS))
@@ -121,7 +122,10 @@ def compute(
         standings = each(scored.select(*RANKED), partial(count_standings, context=context), STANDINGS)
         ranked = regroup(buckets, scored=scored, ranks=each(regroup(context.groups, standings), rank, RANKS))
         outputs = {
-            "sequences": Output(sequences.select(*PUBLISHED), partial(sequences_table, context=context)),
+            "sequences": Output(
+                histories.where("item_id is not null").select(*PUBLISHED),
+                partial(sequences_table, context=context),
+            ),
             "incidents": Output(scored.select("bucket", "incidents"), incidents_table),
             "items": Output(ranked, partial(items_table, cut_off=cut_off, scale=scale)),
             "categories": Output(summaries, partial(categories_table, context=context)),

@@ -54,5 +54,5 @@ def in_id_order(items: pa.Table) -> pa.Table:
 
 
 def reviewer_buckets(rows: int, cores: int) -> int:
-    """Fewer than the items' buckets, since each of those sends a block to each of these."""
-    return bucket_count(rows // 4, cores)
+    """In a large run, fewer than the items' buckets, since each of those sends a block to each of these."""
+    return max(min(bucket_count(rows, cores), SLICES), bucket_count(rows // 4, cores))
