@@ -4,7 +4,7 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test lint test-slow test-spark test-cluster test-spark35 notebooks calibrate bench pack docs java
+.PHONY: install demo test lint test-slow test-spark test-cluster test-spark41 notebooks calibrate bench pack docs java
 
 install: $(VENV)/.installed java  ## the `persuasion` command, in .venv/bin
 
@@ -28,8 +28,8 @@ test-spark: $(VENV)/.dev java  ## the tests of nights and faults on Spark, on a 
 test-cluster: $(VENV)/.dev java pack  ## a standalone master and two workers, on loopback
 	pytest -m cluster
 
-test-spark35: .venv-spark35/.installed java  ## the main job on Spark 3.5
-	PATH="$(CURDIR)/.venv-spark35/bin:$$PATH" pytest tests/spark
+test-spark41: .venv-spark41/.installed java  ## the main job on the oldest Spark that it supports
+	PATH="$(CURDIR)/.venv-spark41/bin:$$PATH" pytest tests/spark
 
 notebooks: $(VENV)/.dev  ## execute the notebooks
 	pytest -m slow tests/test_notebooks.py
@@ -54,7 +54,7 @@ pack: $(VENV)/.dev  ## dist/environment.tar.gz, for spark-submit --archives
 	venv-pack --quiet --prefix build/pack --output dist/environment.tar.gz --compress-level 1
 
 $(VENV)/.installed: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Install Python 3.11 or later, and run: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Install Python 3.15 or later, and run: make PYTHON=python3.15")'
 	@$(PYTHON) -m venv $(VENV) || { echo "Install Python's venv module, for example: apt install python3-venv"; exit 1; }
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
@@ -63,9 +63,9 @@ $(VENV)/.dev: $(VENV)/.installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@
 
-.venv-spark35/.installed: pyproject.toml
-	$(PYTHON) -m venv .venv-spark35
-	.venv-spark35/bin/pip install --quiet --editable . 'pyspark==3.5.*' pytest chispa
+.venv-spark41/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-spark41
+	.venv-spark41/bin/pip install --quiet --editable . 'pyspark==4.1.*' pytest chispa
 	@touch $@
 
 java: $(VENV)/.installed

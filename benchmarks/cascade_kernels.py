@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,6 @@ from scipy.optimize import minimize
 
 from benchmarks.real_data import real_histories
 from persuasion_core.cascade.fit import fit_cascade
-
-Result = TypeVar("Result")
 
 
 def agreement(ratings: NDArray[np.uint8], max_reads: int) -> NDArray[np.float64]:
@@ -75,7 +72,7 @@ def measure(max_reads: int = 15) -> dict[str, float]:
     }
 
 
-def _best_time(work: Callable[[], Result]) -> tuple[Result, float]:
+def _best_time[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     """The quickest of three runs, which leaves out compiling."""
     times = []
     for _ in range(3):

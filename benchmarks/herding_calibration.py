@@ -86,7 +86,7 @@ def rated_world(name: str, seed: int) -> tuple[World, pd.DataFrame]:
         return (truth := world(name, seed)), frame_of(truth.histories, seed)
     random = np.random.default_rng(seed)
     lengths, mu = typical_lengths(3000, random), typical_mu(3000, random)
-    users, generosity = Crowd.of(lengths.sum(), random).draw(lengths.sum(), random)
+    users, generosity = Crowd.of(size := int(lengths.sum()), random).draw(size, random)
     truth = simulate(lengths, mu, typical_theta(), seed=random, generosity=0.25 * generosity)
     return truth, frame_of(truth.histories, seed).assign(user_id=users)
 

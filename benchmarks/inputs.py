@@ -57,7 +57,7 @@ class Dump:
         crowd = Crowd.of(self.ratings, np.random.default_rng(self.seed))
         random = np.random.default_rng([self.seed, part])
         lengths = self._lengths(random)
-        users, generosity = crowd.draw(lengths.sum(), random)
+        users, generosity = crowd.draw(int(lengths.sum()), random)
         mu, theta = typical_mu(len(lengths), random), typical_theta()
         world = simulate(
             lengths, mu, theta, trend=-0.03, drift=0.2, seed=random, generosity=0.25 * generosity
@@ -67,7 +67,7 @@ class Dump:
         day = (first[item] + world.histories.positions() / lengths[item] * span[item]).astype(np.int64)
 
         columns: list[tuple[np.ndarray, ...]] = [(item, users, world.histories.levels, day)]
-        each = min(len(item) // _RATINGS_AN_INCIDENT // 3, (lengths >= LEAST_RATINGS).sum() // 4)
+        each = min(len(item) // _RATINGS_AN_INCIDENT // 3, int((lengths >= LEAST_RATINGS).sum()) // 4)
         wanted = dict.fromkeys(("bomb", "boost", "change"), each)
         for _, target, levels, times in plant(world.histories, day * _DAY, wanted, random):
             newcomers = random.integers(10**12, 10**13, len(times))

@@ -5,7 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from py4j.protocol import Py4JError, Py4JJavaError
+lazy from pyspark.errors import PySparkException
+lazy from pyspark.sql import DataFrame, SparkSession
+lazy from pyspark.sql.types import StructType
 
 from persuasion_core.storage import (
     SCHEME,
@@ -18,10 +23,6 @@ from persuasion_core.storage import (
     is_local,
     temporary_name,
 )
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
-    from pyspark.sql.types import StructType
 
 _BLOCK = 1 << 20
 _ERRORS = {"FileNotFoundException": FileNotFoundError, "ChecksumException": CorruptFileError}
@@ -37,7 +38,7 @@ def escape_glob(uri: str) -> str:
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", uri)
 
 
-def read_parquet(spark: "SparkSession", root: str, paths: Iterable[str], schema: "StructType") -> "DataFrame":
+def read_parquet(spark: SparkSession, root: str, paths: Iterable[str], schema: StructType) -> DataFrame:
     """These files of a lake. A site's settings cannot make Spark pass over one that is damaged or gone."""
     reader = spark.read.schema(schema).options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
     reader = reader.option("parquet.page.verify-checksum.enabled", True)
@@ -51,9 +52,6 @@ def is_submitted() -> bool:
 
 @contextmanager
 def _as_os_error(uri: str) -> Iterator[None]:
-    from py4j.protocol import Py4JError, Py4JJavaError
-    from pyspark.errors import PySparkException
-
     try:
         yield
     except Py4JJavaError as error:
@@ -79,7 +77,7 @@ def _files_and_folders(statuses: Sequence[Any]) -> tuple[set[FileInfo], Sequence
 class HadoopStorage:
     """The stores that the session's Hadoop settings name."""
 
-    def __init__(self, spark: "SparkSession") -> None:
+    def __init__(self, spark: SparkSession) -> None:
         context: Any = spark.sparkContext
         self._conf, java, apache = (
             context._jsc.hadoopConfiguration(),
@@ -187,7 +185,7 @@ class RoutedStorage:
     A client of Spark Connect has no Hadoop, and reaches them through Arrow too.
     """
 
-    def __init__(self, session: Callable[[], "SparkSession"]) -> None:
+    def __init__(self, session: Callable[[], SparkSession]) -> None:
         self._session = session
 
     @cached_property

@@ -108,11 +108,11 @@ class Ratings:
             raise InputError("Every rating needs one time and one reviewer.")
 
     @staticmethod
-    def anonymous(histories: Histories, times: NDArray[np.int64], dated: bool) -> "Ratings":
+    def anonymous(histories: Histories, times: NDArray[np.int64], dated: bool) -> Ratings:
         """Ratings whose reviewers are unknown."""
         return Ratings(histories, times, np.zeros(len(times), RECORD), dated)
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Ratings":
+    def only(self, chosen: NDArray[np.bool_]) -> Ratings:
         """The chosen ratings. An item with none is left out."""
         if chosen.all():
             return self

@@ -6,11 +6,9 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops use vector instructions. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -21,7 +19,7 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk where that is safe."""
     compiled = numba.njit(**_OPTIONS)(function)
     source = Path(function.__code__.co_filename)
@@ -34,7 +32,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. Without a Python entry point it compiles sooner."""
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))

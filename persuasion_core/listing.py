@@ -25,7 +25,7 @@ def _walk(path: str, above: frozenset[tuple[int, int]]) -> Iterator[tuple[str, o
     try:
         status = os.stat(path)
         names = os.listdir(path) if stat.S_ISDIR(status.st_mode) else []
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         if os.path.islink(path):  # listed, so that reading it fails and names it
             yield path, os.lstat(path)
         return

@@ -3,21 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import Any, Protocol, cast
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from persuasion_core.cascade.settings import CascadeSettings
 from persuasion_core.columns import Column
 from persuasion_core.herding.settings import HerdingSettings
 from persuasion_core.present.settings import PresentSettings
 from persuasion_core.reviewers.settings import ReviewerSettings
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from persuasion_core.curve import Curve
-    from persuasion_core.histories import Ratings, Sample
-    from persuasion_core.scale import Scale
+lazy from persuasion_core.curve import Curve
+lazy from persuasion_core.histories import Ratings, Sample
+lazy from persuasion_core.scale import Scale
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ MODELS = tuple(model.name for model in fields(Models))
 class Steps(Protocol):
     """The module `steps` of a model's package. A fit is whatever a category's items share."""
 
-    def fit(self, sample: "Sample", overall: Any | None, settings: Any, seed: int) -> Any:
+    def fit(self, sample: Sample, overall: Any | None, settings: Any, seed: int) -> Any:
         """Fit one category, starting from the `overall` fit. Without one, the sample is of all categories.
 
         Small categories share the fit to a sample of no items.
@@ -45,17 +43,17 @@ class Steps(Protocol):
     def describe(self, fit: Any) -> Mapping[str, Any]:
         """The values of the model's `CATEGORY_COLUMNS`."""
 
-    def curves(self, fit: Any, sample: "Sample", scale: "Scale", seed: int) -> Iterable["Curve"]:
+    def curves(self, fit: Any, sample: Sample, scale: Scale, seed: int) -> Iterable[Curve]:
         """The model's rows of `curves`, on the input's scale."""
 
     def score(
         self,
-        ratings: "Ratings",
-        category: "NDArray[np.int64]",
+        ratings: Ratings,
+        category: NDArray[np.int64],
         fits: Sequence[Any],
         settings: Any,
-        earlier: Mapping[str, "NDArray[Any]"],
-    ) -> Mapping[str, "NDArray[Any]"]:
+        earlier: Mapping[str, NDArray[Any]],
+    ) -> Mapping[str, NDArray[Any]]:
         """The values of the model's `ITEM_COLUMNS`. Item j belongs with `fits[category[j]]`.
 
         `earlier` has what the models that are listed before this one gave. A model may replace any of that,

@@ -1,12 +1,9 @@
 """A rating scale: evenly spaced levels, which the models number from 1."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-Score = TypeVar("Score", float, NDArray[np.float64])
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from dataclasses import Field, asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+lazy from pydantic import TypeAdapter, ValidationError
+
 from persuasion_core.errors import InputError
 from persuasion_core.incidents.settings import IncidentSettings
 from persuasion_core.ingest.settings import InputSettings, ScaleSettings
@@ -55,9 +57,6 @@ class Settings(Models):
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Validate values given by dotted key, by section, or both."""
-        # Executors only unpickle settings, so they are spared this import.
-        from pydantic import TypeAdapter, ValidationError
-
         known = dict(definitions())
         nested: dict[str, Any] = {}
         for key, value in flatten(values):

@@ -10,15 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 from pyarrow import fs
 
 from persuasion_core.listing import local_files
-
-Given = TypeVar("Given")
-Found = TypeVar("Found")
 
 SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+:/"
 RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{6}"
@@ -103,7 +100,7 @@ def temporary_name(uri: str) -> str:
     return f"{folder}/.{name}.{uuid.uuid4().hex}.tmp"
 
 
-def at_once(request: Callable[[Given], Found], each: Iterable[Given]) -> list[Found]:
+def at_once[Given, Found](request: Callable[[Given], Found], each: Iterable[Given]) -> list[Found]:
     """Make many requests of a store, several at a time, since each mostly waits. The first error ends it."""
     pool = ThreadPoolExecutor(16)
     try:
@@ -127,7 +124,7 @@ def sync(path: str) -> None:
 def _matches(uri: str, pattern: str) -> bool:
     """Whether a file, or a folder above it, matches a glob."""
     names, patterns = uri.split("/"), pattern.split("/")
-    return len(names) >= len(patterns) and all(map(fnmatchcase, names, patterns))
+    return len(names) >= len(patterns) and all(map(fnmatchcase, names, patterns, strict=False))
 
 
 def _link(temporary: str, path: str) -> None:

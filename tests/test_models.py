@@ -46,6 +46,6 @@ def test_the_model_in_the_docs_works_as_written(tmp_path):
         if name == "models.py":
             first, *_, line = code.splitlines(keepends=True)
             code = (package / name).read_text().replace("\n\nMODELS =", f"{line}\n\nMODELS =")
-            code = code.replace("\nif TYPE_CHECKING", f"{first}\nif TYPE_CHECKING")
+            code = code.replace("from persuasion_core.present", f"{first}from persuasion_core.present")
         (package / name).write_text(code)
     assert must(sys.executable, "-c", PROGRAM, cwd=tmp_path).stdout.split() == ["5.0", "5.0"]

@@ -60,7 +60,7 @@ def fit_pooled(sample: Histories, counts: NDArray[np.int64], max_reads: int) -> 
 
     direction = np.linalg.solve(normal, np.ones(max_reads))
     pulls = (targets - slopes @ copy_chances(weights)) @ (direction @ weighted)
-    error = np.sqrt(max(variance * direction.sum(), pulls @ pulls))
+    error = np.sqrt(np.maximum(variance * direction.sum(), pulls @ pulls))
     return Pooled(weights, min(float(error), LARGEST_ERROR), normal / variance)
 
 

@@ -69,7 +69,7 @@ def simulate_items(
     try:
         strengths = np.broadcast_to(gamma, sizes.shape).astype(np.float64)
         opinions = np.broadcast_to(opinions, (len(sizes), opinions.shape[-1])).copy()
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise InputError(
             f"Give one gamma and one alpha, or one of each for all {len(sizes)} items."
         ) from None

@@ -2,16 +2,19 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import pyarrow as pa
 
 from persuasion_core.cli import look, summary
 from persuasion_core.cli.console import errors, print_table, shown
 from persuasion_core.cli.simulate import write_dump
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+lazy from persuasion_core.cli.progress import showing_progress
+lazy from persuasion_core.lake.lake import Lake
+lazy from persuasion_core.pipeline.job import run_job
+lazy from persuasion_core.settings import Settings
+lazy from persuasion_core.studies.example import SEGMENTS
 
 _SIMULATED_AS = {
     "Books": "herding",
@@ -29,11 +32,6 @@ def demo(
     ),
 ) -> None:
     """Simulate a dump, fit it, write a report, and show how well the known truth was recovered."""
-    from persuasion_core.cli.progress import showing_progress
-    from persuasion_core.pipeline.job import run_job
-    from persuasion_core.settings import Settings
-    from persuasion_core.studies.example import SEGMENTS
-
     dump, lake = folder / "simulated-ratings.csv", str(folder / "lake")
     errors.print(shown(f"Simulating {len(SEGMENTS)} categories into {dump}"))
     truths = write_dump(dump, SEGMENTS, seed=0)
@@ -46,9 +44,7 @@ def demo(
     look.report(lake, folder / "report.html")
 
 
-def _print_planted(lake: str, truths: list["pa.Table"]) -> None:
-    from persuasion_core.lake.lake import Lake
-
+def _print_planted(lake: str, truths: list[pa.Table]) -> None:
     items = Lake(lake).read("items").set_index("item_id")
     found = Lake(lake).read("incidents").groupby("item_id")["status"].agg(", ".join)
     rows = []
@@ -63,9 +59,7 @@ def _print_planted(lake: str, truths: list["pa.Table"]) -> None:
     print_table(errors, header, rows, (0, 1, 2))
 
 
-def _print_recovery(lake: str, truths: list["pa.Table"], verdicts: dict[str, str]) -> None:
-    from persuasion_core.lake.lake import Lake
-
+def _print_recovery(lake: str, truths: list[pa.Table], verdicts: dict[str, str]) -> None:
     items = Lake(lake).read("items").set_index("item_id")
     rows = []
     for table in truths:

@@ -10,6 +10,9 @@ from persuasion_core.cli.console import counted, errors, shown
 from persuasion_core.cli.files import spare_inputs, write_table
 from persuasion_core.cli.options import LakeArgument, RunOption
 from persuasion_core.errors import InputError
+lazy from persuasion_core.lake.export import write_csv
+lazy from persuasion_core.lake.lake import Lake
+lazy from persuasion_core.report.reasons import Reasons
 
 
 def export(
@@ -26,10 +29,6 @@ def export(
     run: RunOption = None,
 ) -> None:
     """Write a table as CSV on standard output, or to a file. `items` gains each one's `reason`."""
-    from persuasion_core.lake.export import write_csv
-    from persuasion_core.lake.lake import Lake
-    from persuasion_core.report.reasons import Reasons
-
     source = Lake(lake, run)
     dataset = source.dataset(table)
     schema, batches = (

@@ -5,15 +5,15 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
+
+lazy import pyarrow as pa
 
 from persuasion_core.errors import InputError
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from persuasion_core.lake.commit import Commit
-    from persuasion_core.lake.lake import Lake
+lazy from persuasion_core.lake.commit import Commit
+lazy from persuasion_core.lake.export import WRITERS
+lazy from persuasion_core.lake.lake import Lake
+lazy from persuasion_core.storage import temporary_name
 
 _OF_A_LAKE = ("lake.json", "commits", "as-of", "runs", "current", "staged", "active")
 _FILE_SETTINGS = (("incidents", "decisions"), ("input", "exclude"))
@@ -22,8 +22,6 @@ _FILE_SETTINGS = (("incidents", "decisions"), ("input", "exclude"))
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the name `path` once it is whole, so that a failure leaves the old one as it was."""
-    from persuasion_core.storage import temporary_name
-
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     path = path.resolve()
@@ -42,13 +40,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         temporary.unlink(missing_ok=True)
 
 
-def spare_inputs(path: Path, lake: "Lake") -> None:
+def spare_inputs(path: Path, lake: Lake) -> None:
     """Refuse to replace a file that any of the lake's runs read."""
     if path.is_file() and any(_was_read(path.resolve(), commit) for commit in lake.runs()):
         raise InputError(f"{path} is an input of the lake {lake.path}. Write somewhere else.")
 
 
-def _was_read(file: Path, commit: "Commit") -> bool:
+def _was_read(file: Path, commit: Commit) -> bool:
     """Where a commit does not say which folder a file was in, its name is enough."""
     size = file.stat().st_size
     for entry in commit.inputs:
@@ -67,10 +65,8 @@ def _local(uri: str) -> Path:
     return Path(re.sub("^file:/*/", "/", uri)).resolve()
 
 
-def write_table(path: Path, schema: "pa.Schema", batches: Iterable["pa.RecordBatch"]) -> None:
+def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     """Write rows in the format that the name's ending asks for."""
-    from persuasion_core.lake.export import WRITERS
-
     if path.suffix.lower() not in WRITERS:
         raise InputError(f"{path}: the name must end in one of {', '.join(WRITERS)}.")
     with replacing(path) as file:

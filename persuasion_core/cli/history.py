@@ -1,15 +1,16 @@
 """The commands that manage a lake's runs: `runs`, `rollback` and `prune`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from persuasion_core.cli.console import counted, errors, output, print_json, print_table, shown
 from persuasion_core.cli.options import JsonOption, LakeArgument
-
-if TYPE_CHECKING:
-    from persuasion_core.lake.catalog import Catalog
-    from persuasion_core.lake.log import Log
+lazy from persuasion_core.hadoop import RoutedStorage, is_submitted
+lazy from persuasion_core.lake import retention
+lazy from persuasion_core.lake.catalog import Catalog
+lazy from persuasion_core.lake.log import Log
+lazy from persuasion_core.pipeline.session import start_session
 
 
 def runs(lake: LakeArgument, as_json: JsonOption = False) -> None:
@@ -52,8 +53,6 @@ def rollback(
     ] = None,
 ) -> None:
     """Make an earlier run current again. Nothing is deleted."""
-    from persuasion_core.lake import retention
-
     log = open_log(lake)
     commit = retention.rollback(log, run, _catalog(log))
     errors.print(f"Run {commit.run_id}, with {counted(commit.counts.kept, 'rating')}, is current again.")
@@ -70,8 +69,6 @@ def prune(
     ] = None,
 ) -> None:
     """Remove old runs, and whatever failed runs left."""
-    from persuasion_core.lake import retention
-
     log = open_log(lake)
     pruned = retention.prune(log, keep, run, _catalog(log))
     removed = (
@@ -87,27 +84,20 @@ def prune(
         )
 
 
-def _name_damage(log: "Log") -> None:
+def _name_damage(log: Log) -> None:
     for path in log.damaged():
         remedy = "Restore it from a copy, or delete it to forget that run."
         errors.print(shown(f"{log.root}/{path} is damaged, and is left out. {remedy}"), style="yellow")
 
 
-def _catalog(log: "Log") -> "Catalog | None":
+def _catalog(log: Log) -> Catalog | None:
     """The views that the last run kept, if it kept any."""
-    from persuasion_core.lake.catalog import Catalog
-    from persuasion_core.pipeline.session import start_session
-
     latest = log.head().commit
     return Catalog(start_session(), latest.catalog, log.root) if latest and latest.catalog else None
 
 
-def open_log(lake: str) -> "Log":
+def open_log(lake: str) -> Log:
     """The lake's commits, on any store that a run can reach."""
-    from persuasion_core.hadoop import RoutedStorage, is_submitted
-    from persuasion_core.lake.log import Log
-    from persuasion_core.pipeline.session import start_session
-
     if is_submitted():
         start_session()  # YARN fails an application that starts no context
     return Log(RoutedStorage(start_session), lake)

@@ -5,11 +5,14 @@ from typing import Annotated, Any
 
 import typer
 from rich.console import Console
+lazy import pyarrow.compute as pc
 
 from persuasion_core.cli.console import counted, output, print_json, print_table
 from persuasion_core.cli.history import open_log
 from persuasion_core.cli.options import JsonOption, LakeArgument, RunOption
 from persuasion_core.errors import InputError
+lazy from persuasion_core.lake.damage import check_table
+lazy from persuasion_core.lake.queue import NEW, WAITING, queue_of
 
 _HEADER = ("incident", "item", "start", "end", "state", "ratings", "mean", "usual", "effect")
 _MOST_PRINTED = 100  # a large site's first run has thousands
@@ -31,11 +34,6 @@ def incidents(
     as_json: JsonOption = False,
 ) -> None:
     """List the new and the open incidents that nobody has decided on, the worst first."""
-    import pyarrow.compute as pc
-
-    from persuasion_core.lake.damage import check_table
-    from persuasion_core.lake.queue import NEW, WAITING, queue_of
-
     if new and every:
         raise InputError("Pass --new or --all, but not both.")
     log = open_log(lake)

@@ -1,16 +1,16 @@
 """The command `inspect`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from persuasion_core.cli import summary
 from persuasion_core.cli.console import counted, errors, print_table, shown
 from persuasion_core.cli.options import ConfigOption, FormatOption, InputsArgument, SetOption, given
-
-if TYPE_CHECKING:
-    from persuasion_core.ingest.source import Source
-    from persuasion_core.pipeline.inspection import Trial
+lazy from persuasion_core.ingest.source import Source
+lazy from persuasion_core.pipeline import inspection
+lazy from persuasion_core.pipeline.inspection import Trial
+lazy from persuasion_core.settings_file import as_toml
 
 _LAYOUTS, _VALUES, _WIDTH = 8, 3, 32
 
@@ -25,9 +25,6 @@ def inspect(
     overrides: SetOption = None,
 ) -> None:
     """Show how the inputs would be read, and print a settings file that pins it. Starts no JVM."""
-    from persuasion_core.pipeline import inspection
-    from persuasion_core.settings_file import as_toml
-
     inputs, lake, settings = given(inputs, lake, config, format, overrides)
     plan = inspection.plan_files(inputs, settings.input)
     layouts = inspection.by_layout(plan)
@@ -43,7 +40,7 @@ def inspect(
     print(as_toml(places | inspection.pins(plan, trial) | settings.changed()), end="")
 
 
-def _print_layout(sources: list["Source"], values: dict[str, list[str]]) -> None:
+def _print_layout(sources: list[Source], values: dict[str, list[str]]) -> None:
     source = sources[0]
     others = f" and {counted(len(sources) - 1, 'other file')}" if len(sources) > 1 else ""
     errors.print(shown(f"{source.name}{others}: {source.role}, as {source.format}"), style="bold")
@@ -56,7 +53,7 @@ def _print_layout(sources: list["Source"], values: dict[str, list[str]]) -> None
     errors.print()
 
 
-def _print_trial(trial: "Trial") -> None:
+def _print_trial(trial: Trial) -> None:
     order = {None: "", True: ", written day first", False: ", written month first"}[trial.day_first]
     if not trial.whole:
         errors.print("These figures are for the start of the inputs only. A run checks all of them.")

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.table import Column, Table
@@ -12,9 +12,10 @@ from rich.table import Column, Table
 from persuasion_core.cli.console import counted, output, print_json, print_table, shown
 from persuasion_core.cli.files import replacing, spare_inputs
 from persuasion_core.cli.options import ItemArgument, JsonOption, LakeArgument, RunOption
-
-if TYPE_CHECKING:
-    from persuasion_core.report.card import Card
+lazy from persuasion_core.lake.lake import Lake
+lazy from persuasion_core.report import words
+lazy from persuasion_core.report.card import DATE_HEADER, Card
+lazy from persuasion_core.report.page import render
 
 _TEXT_WIDTH = 78
 
@@ -27,9 +28,6 @@ def report(
     run: RunOption = None,
 ) -> None:
     """Write one HTML page that explains a run and works offline."""
-    from persuasion_core.lake.lake import Lake
-    from persuasion_core.report.page import render
-
     source = Lake(lake, run)
     spare_inputs(file, source)
     page = render(source)
@@ -41,9 +39,6 @@ def report(
 def show(lake: LakeArgument, item: ItemArgument, run: RunOption = None, as_json: JsonOption = False) -> None:
     """Print one item's scores, why they differ, and its past by date."""
     with _without_pandas():
-        from persuasion_core.lake.lake import Lake
-        from persuasion_core.report.card import Card
-
         card = Card(Lake(lake, run), item)
         if as_json:
             print_json(card.to_json())
@@ -67,10 +62,7 @@ def _without_pandas() -> Iterator[None]:
         sys.meta_path.remove(absent)
 
 
-def _print_card(card: "Card") -> None:
-    from persuasion_core.report import words
-    from persuasion_core.report.card import DATE_HEADER
-
+def _print_card(card: Card) -> None:
     def paragraph(text: str, style: str = "") -> None:
         output.print(shown(text), style=style, soft_wrap=False, width=_TEXT_WIDTH)
 

@@ -1,10 +1,11 @@
-"""The `persuasion` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+"""The `persuasion` command. The commands' imports are lazy, so that `--help` is quick."""
 
 import io
 import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from persuasion_core.cli import demo, export, history, incidents, inspect, look,
 from persuasion_core.cli.console import errors, shown
 from persuasion_core.errors import PersuasionError
 from persuasion_core.pipeline.failures import plain_errors
+from persuasion_core.pipeline.session import PANDAS_WARNING
 from persuasion_core.version import __version__
 
 app = typer.Typer(
@@ -63,6 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         signal.signal(number, stop)
     # py4j logs a trace whenever a call is cut short. The error reaches us as well.
     logging.getLogger().addHandler(logging.NullHandler())
+    warnings.filterwarnings("ignore", PANDAS_WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

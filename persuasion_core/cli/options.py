@@ -1,14 +1,13 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from persuasion_core.errors import InputError
-
-if TYPE_CHECKING:
-    from persuasion_core.settings import Settings
+lazy from persuasion_core.settings import Settings
+lazy from persuasion_core.settings_file import assignments, read_settings_file
 
 LakeArgument = Annotated[
     str, typer.Argument(metavar="LAKE", help="The lake's folder or URI.", show_default=False)
@@ -49,11 +48,8 @@ def given(
     config: Path | None,
     format: str | None,
     overrides: list[str] | None,
-) -> tuple[list[str], str | None, "Settings"]:
+) -> tuple[list[str], str | None, Settings]:
     """The inputs, the lake and the settings. The command line wins over the settings file."""
-    from persuasion_core.settings import Settings
-    from persuasion_core.settings_file import assignments, read_settings_file
-
     file = read_settings_file(config)
     if not (inputs := inputs or file.inputs):
         raise InputError("Name the inputs, on the command line or as run.inputs in the file of --config.")

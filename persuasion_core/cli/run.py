@@ -18,6 +18,11 @@ from persuasion_core.cli.options import (
     given,
 )
 from persuasion_core.errors import InputError, PersuasionError, PublishRefusedError
+lazy from persuasion_core.cli.progress import showing_progress
+lazy from persuasion_core.hadoop import RoutedStorage
+lazy from persuasion_core.lake.following import NotSwitchedError
+lazy from persuasion_core.pipeline.job import run_job
+lazy from persuasion_core.pipeline.session import start_session
 
 
 def run(
@@ -47,10 +52,6 @@ def run(
     ] = None,
 ) -> None:
     """Read ratings, fit the models to every item, and publish the tables to a lake."""
-    from persuasion_core.cli.progress import showing_progress
-    from persuasion_core.lake.following import NotSwitchedError
-    from persuasion_core.pipeline.job import run_job
-
     try:
         inputs, lake, settings = given(inputs, lake, config, format, overrides)
         if lake is None:
@@ -81,9 +82,6 @@ def run(
 
 def _leave(file: str | None, outcome: dict[str, Any]) -> None:
     """Write the outcome where a scheduler can read it. YARN's cluster mode hides exit codes and output."""
-    from persuasion_core.hadoop import RoutedStorage
-    from persuasion_core.pipeline.session import start_session
-
     if file:
         storage = RoutedStorage(start_session)
         storage.write(storage.resolve(file), json.dumps(outcome).encode() + b"\n")

@@ -3,18 +3,15 @@
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import pyarrow as pa
 
 from persuasion_core.cli.console import counted, errors, shown
 from persuasion_core.cli.files import write_table
 from persuasion_core.errors import InputError
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from persuasion_core.studies.simulate import Segment
+lazy from persuasion_core.studies.simulate import DUMP, Segment, simulate_dump
 
 # Ratings are written a few items at a time, but one item's history and all of the truth must fit in memory.
 _MOST_ITEMS, _MOST_AN_ITEM = 100_000_000, 10_000_000
@@ -51,8 +48,6 @@ def simulate(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Write simulated ratings, and their true parameters beside them."""
-    from persuasion_core.studies.simulate import Segment
-
     try:
         shares = tuple(map(float, alpha.split(","))) if alpha else None
     except ValueError:
@@ -88,13 +83,11 @@ def simulate(
     errors.print(shown(f"The true parameters are in {truth}."))
 
 
-def write_dump(file: Path, segments: Sequence["Segment"], seed: int) -> list["pa.Table"]:
+def write_dump(file: Path, segments: Sequence[Segment], seed: int) -> list[pa.Table]:
     """Write the ratings, and return the truth."""
-    from persuasion_core.studies.simulate import DUMP, simulate_dump
-
     truths = []
 
-    def batches() -> Iterator["pa.RecordBatch"]:
+    def batches() -> Iterator[pa.RecordBatch]:
         for rows, truth in simulate_dump(segments, seed):
             truths.append(truth)
             yield from rows.to_batches(max_chunksize=500_000)

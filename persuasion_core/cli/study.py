@@ -2,17 +2,18 @@
 
 import re
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from persuasion_core.cli.console import counted, output, print_json, print_table, shown
 from persuasion_core.cli.options import ItemArgument, JsonOption, LakeArgument, RunOption
 from persuasion_core.errors import InputError
-
-if TYPE_CHECKING:
-    from persuasion_core.herding.forecast import Band, WhatIf
-    from persuasion_core.studies.injection import Injection
+lazy from persuasion_core.herding.forecast import Band, WhatIf
+lazy from persuasion_core.lake.lake import Lake
+lazy from persuasion_core.studies.backtest import backtest_lake
+lazy from persuasion_core.studies.forecast import forecast_item
+lazy from persuasion_core.studies.injection import Injection
 
 _STEPS = (0, 10, 25, 50, 100, 200, 500, 1000)
 _METHODS = {
@@ -41,9 +42,6 @@ def forecast(
     match = re.fullmatch(r"\s*(\d+)\s*[xX×]\s*(-?\d+(?:\.\d+)?)\s*", inject or "")
     if inject is not None and not match:
         raise InputError(f"--inject takes a count and a rating, such as 50x5 for fifty 5s, not {inject!r}.")
-    from persuasion_core.lake.lake import Lake
-    from persuasion_core.studies.forecast import forecast_item
-
     added = (int(match[1]), float(match[2])) if match else None
     result = forecast_item(Lake(lake, run), item, horizon, added, days)
     row, found = result.item, result.forecast
@@ -71,9 +69,6 @@ def backtest(
     as_json: JsonOption = False,
 ) -> None:
     """Measure how well each model predicts items' later ratings from their earlier ones."""
-    from persuasion_core.lake.lake import Lake
-    from persuasion_core.studies.backtest import backtest_lake
-
     source = Lake(lake, run)
     result = backtest_lake(source, category)
     if as_json:
@@ -96,7 +91,7 @@ def backtest(
         output.print("This is the largest category. Choose another with --category.")
 
 
-def _print_what_if(what_if: "WhatIf", steps: list[int], has_influence: bool, verdict: str) -> None:
+def _print_what_if(what_if: WhatIf, steps: list[int], has_influence: bool, verdict: str) -> None:
     parts = (what_if.lift, what_if.arithmetic, what_if.influence)
     rows = [
         (f"{step:,}", _band(what_if.average, step), *(f"{part[step]:+z.3f}" for part in parts))
@@ -116,7 +111,7 @@ def _print_what_if(what_if: "WhatIf", steps: list[int], has_influence: bool, ver
         output.print(f"The category's verdict is {verdict}, which supports no influence.")
 
 
-def _print_injection(injection: "Injection | None", count: int) -> None:
+def _print_injection(injection: Injection | None, count: int) -> None:
     if not injection:
         output.print(
             "\nThis run is too old to tell what they would do to the ranking score. Run the job again."
@@ -133,7 +128,7 @@ def _print_injection(injection: "Injection | None", count: int) -> None:
     )
 
 
-def _band(band: "Band", step: int) -> str:
+def _band(band: Band, step: int) -> str:
     return f"{band.mean[step]:.2f} ({band.low[step]:.2f} to {band.high[step]:.2f})"
 
 

@@ -3,19 +3,17 @@
 import shlex
 from collections import Counter, defaultdict
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from persuasion_core.cli.console import counted, errors, print_table, shown
 from persuasion_core.cli.incidents import as_plain, in_words, print_incidents
-
-if TYPE_CHECKING:
-    from persuasion_core.lake.commit import Commit, Counts
-    from persuasion_core.pipeline.job import Outcome
+lazy from persuasion_core.lake.commit import Commit, Counts
+lazy from persuasion_core.pipeline.job import Outcome
 
 _LISTED, _INCIDENTS = 8, 5
 
 
-def as_json(outcome: "Outcome", lake: str) -> dict[str, Any]:
+def as_json(outcome: Outcome, lake: str) -> dict[str, Any]:
     """The summary that `--json` prints."""
     commit = outcome.commit
     fields = ("name", "format", "description", "role", "records", "reused")
@@ -38,7 +36,7 @@ def as_json(outcome: "Outcome", lake: str) -> dict[str, Any]:
     }
 
 
-def print_summary(outcome: "Outcome") -> None:
+def print_summary(outcome: Outcome) -> None:
     """The summary that ends a run."""
     commit = outcome.commit
     if outcome.unchanged:
@@ -85,7 +83,7 @@ def print_summary(outcome: "Outcome") -> None:
     errors.print(f"{done} in {sum(commit.timings.values()):.0f} s.", style="green")
 
 
-def _print_queue(outcome: "Outcome") -> None:
+def _print_queue(outcome: Outcome) -> None:
     queue, total = outcome.queue, outcome.commit.rows["incidents"]
     if not total:
         return
@@ -96,7 +94,7 @@ def _print_queue(outcome: "Outcome") -> None:
     errors.print()
 
 
-def next_step(outcome: "Outcome", lake: str) -> str:
+def next_step(outcome: Outcome, lake: str) -> str:
     """The command that shows the run. It knows nothing of a cluster's default store, so it gets the URI."""
     commit, lake = outcome.commit, lake if outcome.root.startswith("/") else outcome.root
     return shown(
@@ -104,7 +102,7 @@ def next_step(outcome: "Outcome", lake: str) -> str:
     )
 
 
-def _reading(commit: "Commit") -> list[str]:
+def _reading(commit: Commit) -> list[str]:
     alike = defaultdict(list)
     for entry in commit.inputs:
         alike[("metadata in " if entry.role == "metadata" else "") + entry.description].append(entry.name)
@@ -122,7 +120,7 @@ def _reading(commit: "Commit") -> list[str]:
     return [*lines, f"{counted(commit.rows['items'], 'item')} in {categories}, rated {commit.scale}."]
 
 
-def records_line(counts: "Counts") -> str:
+def records_line(counts: Counts) -> str:
     """Where the records went."""
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in counts.rejected.items())
     later = f" + {counts.later:,} later" if counts.later else ""

@@ -81,7 +81,7 @@ def _unit_roots(sample: Histories, seed: int) -> Curve:
     p_values = dickey_fuller(sample.select(items[:_MAX_TESTS]))
     counts, edges = np.histogram(p_values[~np.isnan(p_values)], _BINS, (0, 1))
     bins = slice(_BINS if counts.any() else 0)
-    middles, shares = (edges[1:] + edges[:-1]) / 2, counts / max(counts.sum(), 1)
+    middles, shares = (edges[1:] + edges[:-1]) / 2, counts / max(int(counts.sum()), 1)
     return Curve("dickey_fuller", "share of items", middles[bins], shares[bins], counts[bins])
 
 
@@ -91,15 +91,15 @@ def _history_correlations(sample: Histories) -> list[Curve]:
     sample = sample.select(sample.lengths >= 2 * _NEXT, stop=_LAST_POSITION + _NEXT)
     n_levels, n_windows = sample.n_levels, len(lengths) + 1
     window = np.repeat(np.arange(len(sample)) * n_windows, sample.lengths) + _positions(sample) // _NEXT
-    counts = np.bincount(window * n_levels + sample.levels, minlength=len(sample) * n_windows * n_levels)
-    counts = counts.reshape(len(sample), n_windows, n_levels)
+    cells = np.bincount(window * n_levels + sample.levels, minlength=len(sample) * n_windows * n_levels)
+    counts = cells.reshape(len(sample), n_windows, n_levels)
     history, following = counts.cumsum(axis=1), counts @ np.arange(n_levels)
     reach = sample.lengths[:, None] >= lengths + _NEXT
     n_items = reach.sum(axis=0)
     correlation = np.full((len(lengths), n_levels), np.nan)
     for j in np.flatnonzero(n_items >= _MIN_ITEMS):
-        x, y = history[reach[:, j], j], following[reach[:, j], j + 1]
-        x, y = x - x.mean(axis=0), y - y.mean()
+        shown, after = history[reach[:, j], j], following[reach[:, j], j + 1]
+        x, y = shown - shown.mean(axis=0), after - after.mean()
         scale = np.sqrt((x * x).sum(axis=0) * (y @ y))
         np.divide(y @ x, scale, out=correlation[j], where=scale > 0)
     known = ~np.isnan(correlation.T)

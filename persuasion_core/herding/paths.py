@@ -105,7 +105,7 @@ def band_coverage(
         Futures(known.select(items), model, _COVERAGE_PATHS, seed, forecasts[items]),
     )
     totals = np.zeros((len(items), _COVERAGE_PATHS))
-    for step, (ratings, _) in enumerate(futures.run(later.lengths.max(), futures.counts)):
+    for step, (ratings, _) in enumerate(futures.run(int(later.lengths.max()), futures.counts)):
         totals += ratings * (step < later.lengths)[:, None]
     low, high = np.quantile(totals, BAND, axis=1)
     return float(np.mean((low <= later.totals()) & (later.totals() <= high)))

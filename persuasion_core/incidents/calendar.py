@@ -44,7 +44,7 @@ def activity_by_day(
     times: NDArray[np.int64], offsets: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The days on which some items were rated, and their activity on each."""
-    first = times.min() // DAY
+    first = int(times.min()) // DAY
     activity = np.zeros(times.max() // DAY - first + 1, np.int64)
     _add_activity(np.require(times, np.int64, ["C", "W"]), offsets, first, activity)
     days = np.flatnonzero(activity)

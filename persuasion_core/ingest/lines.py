@@ -172,5 +172,5 @@ def _unescaped(text: bytes) -> bytes:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(f"'''{text.decode()} '''").encode()
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text

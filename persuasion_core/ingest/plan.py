@@ -105,7 +105,7 @@ def _check(settings: InputSettings) -> None:
         raise InputError(f"Unknown code in input.time_format {settings.time_format!r}. Write as in %d.%m.%Y.")
     try:
         "".encode(settings.encoding or "utf-8")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(
             f"Unknown input.encoding {settings.encoding!r}. Use a name such as cp1252."
         ) from None

@@ -44,7 +44,7 @@ class Tally:
         """How many rows have any of these flags."""
         return sum(count for form, count in self.forms.items() if form & flags)
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         if not (self.records or self.rejected or self.needs_whole_file):
             return other
         spans = self.spans | other.spans
@@ -83,7 +83,7 @@ class Tally:
         return json.dumps(fields, separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: str) -> "Tally":
+    def from_json(cls, text: str) -> Tally:
         """The inverse of `to_json`."""
         fields = json.loads(text)
         for name in ("values", "periods"):

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from persuasion_core.ingest import rows
 from persuasion_core.ingest.dates import read_date
@@ -61,8 +62,6 @@ def read_times(values: pa.Array, pattern: str | None = None) -> Times:
 
 def period_starts(ordinals: pa.Array, frequency: str) -> pa.Array:
     """When each period begins. pandas stores one as its count of days, months or the like since 1970."""
-    import pandas as pd
-
     numbers = plain(ordinals).fill_null(NO_TIME).to_numpy()
     return pa.array(pd.arrays.PeriodArray(numbers, dtype=pd.PeriodDtype(frequency)).to_timestamp())
 
@@ -76,8 +75,6 @@ def _flagged(time: NDArray[np.int64]) -> Times:
 
 
 def _by_pattern(values: pa.Array, pattern: str) -> NDArray[np.int64]:
-    import pandas as pd
-
     encoded = values.dictionary_encode()
     texts = [value.decode(errors="replace") for value in encoded.dictionary.to_pylist()]
     moments = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)

@@ -1,15 +1,14 @@
 """`lake.catalog`: a view in Spark's catalog for each table, which follows the current run."""
 
-from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
+
+lazy from pyspark.sql import SparkSession
+lazy from pyspark.sql.pandas.types import from_arrow_schema
 
 from persuasion_core.errors import InputError
 from persuasion_core.hadoop import escape_glob, spark_uri
 from persuasion_core.lake.commit import Commit
 from persuasion_core.lake.tables import TABLES
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 _LAKE, _RUN = "persuasion.lake", "persuasion.run"  # the properties that mark a view as ours
 
@@ -17,7 +16,7 @@ _LAKE, _RUN = "persuasion.lake", "persuasion.run"  # the properties that mark a 
 class Catalog:
     """The views of the lake at `root`, in a database that exists."""
 
-    def __init__(self, spark: "SparkSession", database: str, root: str) -> None:
+    def __init__(self, spark: SparkSession, database: str, root: str) -> None:
         self.spark, self.database, self.root = spark, database, root
         self._mark = quote(root, safe=":/")  # nothing in it can end a string of SQL
         self._prefix = ".".join(map(_identifier, database.split(".")))
@@ -56,8 +55,6 @@ class Catalog:
 
     def _query(self, commit: Commit, table: str) -> str:
         """Every column of the table. A run that is older than a column, or than the table, gives nulls."""
-        from pyspark.sql.pandas.types import from_arrow_schema
-
         source, present = "range(0)", []
         if table in commit.files:
             folder = escape_glob(spark_uri(f"{self.root}/runs/{commit.run_id}/{table}"))

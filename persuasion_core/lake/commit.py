@@ -72,7 +72,7 @@ class StoredInputs(Sequence[Input]):
     def _loaded(self) -> tuple[Input, ...]:
         try:
             return _entries(json.loads(gzip.decompress(self.read(self.path))))
-        except (FileNotFoundError, CorruptFileError, gzip.BadGzipFile, EOFError, zlib.error, ValueError):
+        except FileNotFoundError, CorruptFileError, gzip.BadGzipFile, EOFError, zlib.error, ValueError:
             raise DamagedRecordError(self.path) from None
 
     def __len__(self) -> int:
@@ -137,7 +137,7 @@ class Commit:
             values["notes"], inputs = tuple(values["notes"]), values["inputs"]
             values["inputs"] = StoredInputs(inputs, read) if isinstance(inputs, str) else _entries(inputs)
             return cls(**_known(values, cls))
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise DamagedRecordError(uri) from None
 
 
@@ -159,7 +159,7 @@ def versioned(content: bytes, uri: str) -> dict[str, Any]:
     try:
         values: dict[str, Any] = json.loads(content)
         newer = values["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise DamagedRecordError(uri) from None
     if newer:
         raise InputError(

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
+lazy import pandas as pd
+lazy from pyspark.sql import DataFrame, SparkSession
+lazy from pyspark.sql.pandas.types import from_arrow_schema
 
 from persuasion_core.errors import InputError
 from persuasion_core.hadoop import RoutedStorage, read_parquet
@@ -15,10 +18,6 @@ from persuasion_core.lake.damage import check_table
 from persuasion_core.lake.log import Log
 from persuasion_core.lake.tables import TABLES
 from persuasion_core.storage import ArrowStorage, is_local
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from pyspark.sql import DataFrame, SparkSession
 
 # A look at one item must not wait for all of a large table, so its pages are checked only as they are read.
 _MOST_CHECKED_ON_DISK, _MOST_CHECKED_AT_URI = 512 << 20, 32 << 20
@@ -54,12 +53,12 @@ class Lake:
     @overload
     def read(
         self, table: str, *, run: str | None = ..., columns: Sequence[str] | None = ...
-    ) -> "pd.DataFrame": ...
+    ) -> pd.DataFrame: ...
 
     @overload
     def read(
-        self, table: str, *, run: str | None = ..., columns: Sequence[str] | None = ..., spark: "SparkSession"
-    ) -> "DataFrame": ...
+        self, table: str, *, run: str | None = ..., columns: Sequence[str] | None = ..., spark: SparkSession
+    ) -> DataFrame: ...
 
     def read(
         self,
@@ -67,15 +66,13 @@ class Lake:
         *,
         run: str | None = None,
         columns: Sequence[str] | None = None,
-        spark: "SparkSession | None" = None,
+        spark: SparkSession | None = None,
     ) -> Any:
         """A table as a pandas frame, or as a Spark frame when given a session."""
         lake = self if run is None else Lake(self.path, run)
         columns = [columns] if isinstance(columns, str) else columns
         if spark is None:
             return lake.arrow(table, columns).to_pandas()
-        from pyspark.sql.pandas.types import from_arrow_schema
-
         log = Log(RoutedStorage(lambda: spark), self.path)
         files = lake._files(log, table)
         schema = from_arrow_schema(TABLES[table].schema)
@@ -93,7 +90,7 @@ class Lake:
             )
         try:
             return dataset.to_table(columns=list(columns) if columns else None, filter=where)
-        except (OSError, pa.ArrowException):
+        except OSError, pa.ArrowException:
             check_table(self._log(), self.commit, table)  # Arrow does not name the file
             raise
 

@@ -87,7 +87,7 @@ class Log:
         except InputError as error:
             if not isinstance(error, DamagedRecordError):
                 raise
-        except (CorruptFileError, KeyError, TypeError, ValueError):
+        except CorruptFileError, KeyError, TypeError, ValueError:
             pass
         raise InputError(
             f"{uri} is damaged, or is not a lake's. Restore it, or move it away: the next run then parses "

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -22,13 +22,17 @@ from persuasion_core.scale import Scale
 from persuasion_core.settings import Settings
 from persuasion_core.stages.buckets import bucket_count
 from persuasion_core.stages.rules import Rules
+lazy from persuasion_core.pipeline import on_spark
+lazy from persuasion_core.pipeline.blocks import to_rows
+lazy from persuasion_core.pipeline.cluster import Cluster
+lazy from persuasion_core.pipeline.scans import scan_frame
+lazy from persuasion_core.pipeline.staging import tallies_in
 
-Frame = TypeVar("Frame")
 _NAME = "the frame"
 
 
 @dataclass(frozen=True)
-class Analysis(Generic[Frame]):
+class Analysis[Frame]:
     """The tables that a lake would hold, as the kind of frame that was given, and where the rows went."""
 
     items: Frame = field(repr=False)
@@ -40,7 +44,7 @@ class Analysis(Generic[Frame]):
     incidents: Frame = field(repr=False)
 
 
-def analyze(
+def analyze[Frame](
     frame: Frame, settings: Settings | Mapping[str, Any] | str | Path | None = None
 ) -> Analysis[Frame]:
     """Fit the models to a pandas or Spark frame of `item_id`, `rating`, `time` and optionally `category`.
@@ -71,7 +75,7 @@ def _as_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     try:
         try:
             return pa.array(column, from_pandas=True)
-        except (pa.ArrowException, OverflowError):  # mixed types are read as the text that a file would hold
+        except pa.ArrowException, OverflowError:  # mixed types are read as the text that a file would hold
             return pa.array(column.astype(object).astype("string"))
     except UnicodeError:
         raise InputError(
@@ -103,12 +107,6 @@ def _analyze_pandas(frame: pd.DataFrame, settings: Settings) -> Analysis[Any]:
 
 
 def _analyze_spark(frame: Any, settings: Settings) -> Analysis[Any]:
-    from persuasion_core.pipeline import on_spark
-    from persuasion_core.pipeline.blocks import to_rows
-    from persuasion_core.pipeline.cluster import Cluster
-    from persuasion_core.pipeline.scans import scan_frame
-    from persuasion_core.pipeline.staging import tallies_in
-
     source = table_source(_NAME, frame.columns, settings.input)
     cluster = Cluster(frame.sparkSession)
     try:

@@ -50,11 +50,8 @@ class Cluster:
         if frame is None:
             named = (blocks.withColumn(FRAME, F.lit(name)) for name, blocks in frames.items())
             frame = reduce(partial(DataFrame.unionByName, allowMissingColumns=True), named)
-        if hasattr(DataFrame, "repartitionById"):
-            # Starting a Python task costs as much as a small bucket, so a task takes up to four keys.
-            return frame.repartitionById(min(keys, max(2 * self.cores, keys // 4)), frame.columns[0])
-        # Before Spark 4.1, hashing leaves some partitions empty and doubles others, so use more.
-        return frame.repartition(keys if keys == 1 else 2 * keys, frame.columns[0])
+        # Starting a Python task costs as much as a small bucket, so a task takes up to four keys.
+        return frame.repartitionById(min(keys, max(2 * self.cores, keys // 4)), frame.columns[0])
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute a frame once, however often it is used."""

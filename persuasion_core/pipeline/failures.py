@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
@@ -16,9 +16,6 @@ _DAMAGED = (
 _KNOWN = {
     "OutOfMemoryError": (
         "Spark ran out of memory. Raise spark.executor.memory, or in local mode --driver-memory."
-    ),
-    "native zStandard library": (
-        "This Spark has no codec for .zst files at a URI. Use Spark 4, or gzip, or copy them to a local disk."
     ),
     "getSubject is": "This Spark does not run on Java 23 or later. Set JAVA_HOME to Java 17 or 21.",
 }
@@ -34,11 +31,8 @@ def carried_to_driver() -> Iterator[None]:
 
 
 @contextmanager
-def plain_errors(suspects: Sequence[str] = ()) -> Iterator[None]:
-    """On the driver: raise `PersuasionError` in place of a system error or a Spark trace.
-
-    Spark 3.5 does not say which file it could not read, so the `suspects` are named in its place.
-    """
+def plain_errors() -> Iterator[None]:
+    """On the driver: raise `PersuasionError` in place of a system error or a Spark trace."""
     try:
         yield
     except OSError as error:
@@ -51,7 +45,7 @@ def plain_errors(suspects: Sequence[str] = ()) -> Iterator[None]:
             raise PersuasionError(f"A file could not be read: {root_cause(str(error))}") from error
         if library not in ("pyspark", "py4j"):
             raise
-        raise _explained(str(error), suspects) from error
+        raise _explained(str(error)) from error
 
 
 @contextmanager
@@ -77,14 +71,13 @@ def root_cause(trace: str) -> str:
     return str((python or java or lines[:2] or ["no cause was given"])[-1])[:500]
 
 
-def _explained(trace: str, suspects: Sequence[str]) -> PersuasionError:
+def _explained(trace: str) -> PersuasionError:
     if carried := re.search(re.escape(_MARK) + r"(\[(true|false), .*\])", trace):
         is_input, message = json.loads(carried[1])
         return InputError(message) if is_input else PersuasionError(message)
     file = re.search(r"while reading file (\S+?)\.?(\s|$)", trace)
     if damage := re.search(_DAMAGED, trace):
-        names = " or ".join([*suspects[:5], *(["another input"] if len(suspects) > 5 else [])])
-        return InputError(f"{file[1] if file else names or 'An input'} is cut off or damaged ({damage[0]}).")
+        return InputError(f"{file[1] if file else 'An input'} is cut off or damaged ({damage[0]}).")
     for sign, advice in _KNOWN.items():
         if sign in trace:
             return PersuasionError(advice)

@@ -6,9 +6,11 @@ from dataclasses import asdict, replace
 from datetime import date
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+lazy import pyspark
+lazy from pyspark.sql import SparkSession
 
 from persuasion_core.environment import versions
 from persuasion_core.hadoop import RoutedStorage, is_submitted
@@ -31,9 +33,10 @@ from persuasion_core.pipeline.run import Run, tag_of
 from persuasion_core.pipeline.session import JOB_SETTINGS, settings_of, start_session
 from persuasion_core.settings import Settings
 from persuasion_core.storage import is_local
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+lazy from persuasion_core.pipeline import on_spark
+lazy from persuasion_core.pipeline.cluster import Cluster
+lazy from persuasion_core.pipeline.in_memory import write_tables as write_in_memory
+lazy from persuasion_core.pipeline.scans import open_table
 
 _MOST_INCIDENTS = 10
 
@@ -62,7 +65,7 @@ def run_job(
     clock = clock or Clock()
 
     @cache
-    def session() -> "SparkSession":
+    def session() -> SparkSession:
         threading.Thread(target=import_module, args=("numba",), daemon=True).start()  # while the JVM starts
         with clock.stage("starting"):
             return start_session()
@@ -100,26 +103,18 @@ def run_job(
         return outcome._replace(commit=commit)
 
 
-def _on_spark(spark: "SparkSession", run: Run) -> Commit:
-    # These imports bring in numba, which a night with nothing to do never needs.
-    from pyspark import __version__
-
-    from persuasion_core.pipeline.cluster import Cluster
-    from persuasion_core.pipeline.on_spark import write_tables
-
+def _on_spark(spark: SparkSession, run: Run) -> Commit:
     with settings_of(spark, JOB_SETTINGS):
         with run.clock.stage("starting"):
             cluster = Cluster(spark, run.log.root if is_local(run.log.root) else None)
         try:
-            return checked_commit(run, write_tables(cluster, run), {"pyspark": __version__})
+            return checked_commit(run, on_spark.write_tables(cluster, run), {"pyspark": pyspark.__version__})
         finally:
             cluster.release()
 
 
 def _in_memory(run: Run) -> Commit:
-    from persuasion_core.pipeline.in_memory import write_tables
-
-    return checked_commit(run, write_tables(run), {})
+    return checked_commit(run, write_in_memory(run), {})
 
 
 def _outcome(log: Log, commit: Commit, unchanged: bool) -> Outcome:
@@ -131,13 +126,11 @@ def _outcome(log: Log, commit: Commit, unchanged: bool) -> Outcome:
     return Outcome(commit, unchanged, categories.to_pylist(), log.root, queue)
 
 
-def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable[[], "SparkSession"]) -> Plan:
+def _plan(inputs: Sequence[str], settings: Settings, log: Log, session: Callable[[], SparkSession]) -> Plan:
     tables = sorted({name.removeprefix(TABLE_PREFIX) for name in inputs if name.startswith(TABLE_PREFIX)})
     plan = plan_inputs(inputs, settings.input, log.storage)
     if not tables:
         return plan
-    from persuasion_core.pipeline.scans import open_table
-
     columns = {name: open_table(session(), name).columns for name in tables}
     sources = [table_source(name, columns[name], settings.input, log.storage) for name in tables]
     return Plan((*plan.sources, *sources), plan.skipped)

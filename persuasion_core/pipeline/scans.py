@@ -62,7 +62,7 @@ def scans(cluster: Cluster, sources: Sources, salt: bytes) -> list[Scan]:
             alike[source.columns, source.types][origin] = source
     frames += [_scan_files(spark, files, salt) for files in alike.values()]
 
-    # Spark 4 weighs an Arrow batch after every row, unless it has no limit. Only metadata has long lines.
+    # Spark weighs an Arrow batch after every row, unless it has no limit. Only metadata has long lines.
     short = all(source.role == "ratings" for source in sources.values())
     batches = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1 if short else 64 << 20)}
     settings = batches | FOR_SINGLE_VALUES if len(local) < len(sources) else {}

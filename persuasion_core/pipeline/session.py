@@ -9,14 +9,18 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pyspark import SparkConf, SparkContext
+lazy from pyspark.errors import PySparkException
+lazy from pyspark.sql import SparkSession
 
 from persuasion_core.errors import PersuasionError
 from persuasion_core.hadoop import is_submitted
 from persuasion_core.pipeline.failures import root_cause
 
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+# The job gives pandas only frames of bytes, so this says nothing about it.
+PANDAS_WARNING = "PySpark does not yet fully support pandas"
 
 # Each applies only where the user has set nothing.
 DEFAULTS = {
@@ -35,6 +39,7 @@ DEFAULTS = {
     "spark.rdd.compress": "false",
     # Spark's other shuffle writer writes every byte twice.
     "spark.shuffle.sort.bypassMergeThreshold": "0",
+    "spark.executorEnv.PYTHONWARNINGS": f"ignore:{PANDAS_WARNING}",
     # Workers keep the memory that they free. Getting it back from the system costs a fifth of their time.
     "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(1 << 30),
     "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(1 << 30),
@@ -68,16 +73,12 @@ def is_local_master(master: str | None) -> bool:
     return (master or "local").partition("[")[0] == "local"
 
 
-def start_session() -> "SparkSession":
+def start_session() -> SparkSession:
     """The active session, or a new one that keeps every setting it was given."""
-    from pyspark.sql import SparkSession
-
     if active := SparkSession.getActiveSession():
         return active
     if "SPARK_REMOTE" in os.environ:
         return _connect()
-    from pyspark import SparkConf, SparkContext
-
     if is_submitted():
         SparkContext._ensure_initialized()
         conf = SparkConf()
@@ -102,7 +103,7 @@ def start_session() -> "SparkSession":
 
 
 @contextmanager
-def settings_of(spark: "SparkSession", settings: Mapping[str, str]) -> Iterator[None]:
+def settings_of(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[None]:
     """Give a session these settings for a while."""
     before = {key: spark.conf.get(key, None) for key in settings}
     for key, value in settings.items():
@@ -115,18 +116,15 @@ def settings_of(spark: "SparkSession", settings: Mapping[str, str]) -> Iterator[
                 spark.conf.unset(key) if old is None else spark.conf.set(key, old)
 
 
-def _connect() -> "SparkSession":
+def _connect() -> SparkSession:
     """A session of the Spark Connect server. Only its SQL settings can be chosen from here."""
-    from pyspark.errors import PySparkException
-    from pyspark.sql import SparkSession
-
     try:
         from pyspark.sql.connect.client.retries import DefaultPolicy
 
         spark = SparkSession.builder.getOrCreate()
     except ImportError as error:
         raise PersuasionError(
-            f"Spark Connect needs PySpark 4 and more packages ({error}): pip install 'pyspark[connect]>=4'"
+            f"Spark Connect needs more packages ({error}): pip install 'pyspark[connect]'"
         ) from None
     # The client would otherwise try a server that is down for over ten minutes, in silence.
     client: Any = spark.client
@@ -151,8 +149,6 @@ def _set_log_level(conf: Any, jvm: Any) -> None:
 
 
 def _launch_jvm() -> None:
-    from pyspark import SparkContext
-
     # `make` links a Java runtime into the environment when the machine has none.
     os.environ["PATH"] = os.pathsep.join(
         [os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)]

@@ -88,8 +88,7 @@ def _stage(
         os.makedirs(f"{run.log.root}/{folder}")  # Spark would pay no heed to the user's umask
     # Spark would list many files with a task for each.
     listing = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": str(4 * cluster.cores)}
-    suspects = [source.name for source in sources.values() if source.dialect.compression]
-    with plain_errors(suspects), settings_of(cluster.spark, listing):
+    with plain_errors(), settings_of(cluster.spark, listing):
         for scan in scans(cluster, {origins[slot]: sources[slot] for slot in sources}, salt):
             with settings_of(cluster.spark, scan.settings):
                 writer = scan.frame.write.mode("append").options(**_BLOCK_OPTIONS)

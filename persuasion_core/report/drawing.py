@@ -58,13 +58,13 @@ class Chart:
     def _repr_svg_(self) -> str:
         return self.svg()
 
-    def __or__(self, other: "Chart") -> "Chart":
+    def __or__(self, other: Chart) -> Chart:
         return self._joined("hconcat", other)
 
-    def __and__(self, other: "Chart") -> "Chart":
+    def __and__(self, other: Chart) -> Chart:
         return self._joined("vconcat", other)
 
-    def _joined(self, how: str, other: "Chart") -> "Chart":
+    def _joined(self, how: str, other: Chart) -> Chart:
         return Chart({how: [self.view, other.view], "resolve": {"scale": {"color": "independent"}}})
 
 

@@ -54,7 +54,7 @@ class Lists:
             for name, rows in chosen.items()
         }
 
-    def held(self, wanted: Sequence[str]) -> "Held":
+    def held(self, wanted: Sequence[str]) -> Held:
         """Up to `MAX_HELD` items: the `wanted` ids, the leaders of each list, and then the most rated."""
         each = min(_EACH, _ALL_CATEGORIES_TOGETHER // self._n_categories)
         priority = self._items["n_ratings"].to_numpy().astype(np.float64)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import and_, or_
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from persuasion_core.curve import Curve
 from persuasion_core.errors import InputError
@@ -16,9 +17,6 @@ from persuasion_core.lake.tables import ITEMS
 from persuasion_core.report import specs
 from persuasion_core.report.drawing import Chart, Rows, plain, plot, side_by_side
 from persuasion_core.report.figures import NO_DATA, ONE, Category, Figure, category_rows, with_curves
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_CATEGORIES = 5
 _NAMES = {
@@ -142,7 +140,7 @@ def unit_roots(lake: Lake, names: Sequence[str] | None = None) -> Chart:
     return compare(Figure("Whether ratings settle", "", spec, rows, sampled=True), lake, names)
 
 
-def summary(lake: Lake) -> "pd.DataFrame":
+def summary(lake: Lake) -> pd.DataFrame:
     """Table 1 of Wang 2014: each category's size, mean rating and mean entropy in bits, and their total."""
     table = lake.read(
         "categories", columns=["category", "n_items", "n_ratings", "mean_score", "mean_entropy"]

@@ -1,18 +1,16 @@
 """An item's score by date, from the ratings that one run holds."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from persuasion_core.lake import lookup
 from persuasion_core.lake.lake import Lake
 from persuasion_core.scale import Scale
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Days = NDArray[np.int64]  # counted from 1970, in UTC
 _DAY = 86_400_000_000
@@ -21,8 +19,8 @@ _DAY = 86_400_000_000
 class ItemHistory(NamedTuple):
     """A row for each day on which an item was rated, and its rows of the table `incidents`."""
 
-    days: "pd.DataFrame"
-    incidents: "pd.DataFrame"
+    days: pd.DataFrame
+    incidents: pd.DataFrame
 
 
 def item_history(lake: Lake, item: str) -> ItemHistory:

@@ -17,7 +17,7 @@ class Crowd(NamedTuple):
     generosity: Floats
 
     @classmethod
-    def of(cls, ratings: int, random: np.random.Generator) -> "Crowd":
+    def of(cls, ratings: int, random: np.random.Generator) -> Crowd:
         """Enough of them for a site with so many ratings."""
         return cls(random.standard_normal(1 + ratings // _RATINGS_A_REGULAR))
 

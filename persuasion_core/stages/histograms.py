@@ -34,7 +34,7 @@ class Bins(NamedTuple):
     n: NDArray[np.int64]
     total: NDArray[np.float64]
 
-    def merged(self, x: NDArray[Any]) -> "Bins":
+    def merged(self, x: NDArray[Any]) -> Bins:
         """With each bin moved to a new place, where those that meet become one."""
         keys, bins = np.unique((self.category << 32) + x.astype(np.int64) + _ZERO, return_inverse=True)
         n, total = np.bincount(bins, self.n).astype(np.int64), np.bincount(bins, self.total).astype(float)

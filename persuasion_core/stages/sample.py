@@ -58,6 +58,7 @@ def _presence(
 ) -> NDArray[np.float64]:
     """Each item's weight in the sample of its category, or with no `index` in that of all."""
     size = context.settings.sample.ratings
+    share: float | NDArray[np.float64]
     if index is None:
         # Where each category then has its own fit, half the size is enough for the fit on all of them.
         share = size / context.offered.sum() / min(len(context.categories), 2)

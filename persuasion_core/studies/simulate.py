@@ -83,7 +83,7 @@ def simulate_dump(segments: Sequence[Segment], seed: int) -> Iterator[tuple[pa.T
         chunk = np.cumsum(lengths) // _CHUNK_RATINGS
         for numbers in np.split(np.arange(segment.items), np.flatnonzero(np.diff(chunk)) + 1):
             users, generosity = (
-                crowd.draw(lengths[numbers].sum(), people) if segment.harshness else (None, 0.0)
+                crowd.draw(int(lengths[numbers].sum()), people) if segment.harshness else (None, 0.0)
             )
             histories, truth = _draw(segment, lengths[numbers], segment.harshness * generosity, random)
             ids = _names(f"{segment.name.lower()}-", numbers + 1)

@@ -10,7 +10,7 @@ import pytest
 from chispa import assert_df_equality
 from pyspark.sql import DataFrame
 
-from persuasion_core import InputError, Lake, PersuasionError, Settings, analyze
+from persuasion_core import InputError, Lake, Settings, analyze
 from persuasion_core.pipeline import scans
 from persuasion_core.pipeline.job import run_job
 from persuasion_core.pipeline.session import settings_of
@@ -162,14 +162,10 @@ def test_a_uri_with_no_host_and_a_remote_default_store(spark, tmp_path, cli, mon
     assert_same_lakes(tmp_path / "lake", tmp_path / "other")
 
 
-def test_zstd_at_a_uri_is_read_or_refused_with_a_way_out(spark, tmp_path):
+def test_zstd_at_a_uri_is_read(spark, tmp_path):
     with pa.output_stream(tmp_path / "a.csv.zst") as file:
         file.write(shop().to_csv(index=False).encode())
-    if spark.version >= "4.1":
-        assert run_at_uri(tmp_path / "a.csv.zst", tmp_path / "lake").commit.counts.kept == len(shop())
-    else:
-        with pytest.raises(PersuasionError, match=r"no codec for \.zst"):
-            run_at_uri(tmp_path / "a.csv.zst", tmp_path / "lake")
+    assert run_at_uri(tmp_path / "a.csv.zst", tmp_path / "lake").commit.counts.kept == len(shop())
 
 
 def test_a_format_1_lake_opens_through_spark_and_takes_a_run(spark, tmp_path):
