@@ -35,7 +35,7 @@ def objective(histories: Histories, coefficients: Floats) -> float:
 
 def regression(solver: str = "newton-cg", tol: float = 1e-4) -> LogisticRegression:
     """The same objective. The default solver, L-BFGS, stalls far from the optimum on raw counts."""
-    return LogisticRegression(C=1 / RIDGE, fit_intercept=False, solver=solver, tol=tol, max_iter=1000)
+    return LogisticRegression(alpha=RIDGE, fit_intercept=False, solver=solver, tol=tol, max_iter=1000)
 
 
 def measure() -> dict[str, float]:

@@ -24,7 +24,7 @@ class Scale:
         """Each level's rating."""
         return np.linspace(self.low, self.high, self.levels)
 
-    def from_levels(self, score: Score) -> Score:
+    def from_levels[Score: (float, NDArray[np.float64])](self, score: Score) -> Score:
         """Move a score from the models' 1..levels to this scale."""
         return self.low + (score - 1) * self.step
 

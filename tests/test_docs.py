@@ -39,7 +39,7 @@ def test_the_examples_run(spark, cli, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_the_tutorial_prints_what_it_shows(data_dir, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(job, "run_job", partial(job.run_job, in_memory=True))
+    monkeypatch.setattr("persuasion_core.cli.run.run_job", partial(job.run_job, in_memory=True))
     rows = pd.read_csv(data_dir / "ratings/yelp.csv.gz", dtype=str).drop(columns="filtered")
     saved(rows[rows["date"] <= "2014-12-01"], tmp_path / "exports/history.csv")
     saved(rows[rows["date"].between("2014-12-02", "2014-12-05")], tmp_path / "2014-12-05.csv")

@@ -14,8 +14,7 @@ import typer
 from persuasion_core.cli import demo, export, history, incidents, inspect, look, run, simulate, study
 from persuasion_core.cli.console import errors, shown
 from persuasion_core.errors import PersuasionError
-from persuasion_core.pipeline.failures import plain_errors
-from persuasion_core.pipeline.session import PANDAS_WARNING
+from persuasion_core.pipeline.failures import PANDAS_WARNING, plain_errors
 from persuasion_core.version import __version__
 
 app = typer.Typer(
@@ -51,6 +50,12 @@ def _options(
     pass
 
 
+def _told(error: PersuasionError) -> str:
+    """The message with its notes. One that ends in a setting still does, so that it can be pasted."""
+    message, notes = str(error), getattr(error, "__notes__", [])
+    return " ".join([message, *notes] if message.endswith((".", "?")) else [*notes, message])
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: 0 done, 1 failed, 2 bad input, 3 not published."""
     signals: list[int] = []
@@ -75,9 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if os.environ.get("PERSUASION_DEBUG"):
             raise
         if not signals:  # or the error is only the signal's echo
-            errors.print(
-                shown("\n".join([str(error), *getattr(error, "__notes__", [])]), keep="\n"), style="red"
-            )
+            errors.print(shown(_told(error), keep="\n"), style="red")
         sys.exit(error.exit_code)
     finally:
         if signals:

@@ -48,7 +48,7 @@ class Grading:
         nearest = np.floor(exact + np.float32(0.5))
         fits = (exact > -1e-3) & (exact < top + 1e-3)
         if not self.grouped:
-            fits &= np.abs(exact - nearest) < 1e-3
+            fits &= (exact > nearest - 1e-3) & (exact < nearest + 1e-3)
         return np.where(fits, nearest, np.float32(-1)).astype(np.int8)
 
 

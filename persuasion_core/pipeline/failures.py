@@ -8,6 +8,9 @@ from urllib.parse import unquote
 
 from persuasion_core.errors import InputError, PersuasionError
 
+# The job gives pandas only frames of bytes, so this says nothing about it.
+PANDAS_WARNING = "PySpark does not yet fully support pandas"
+
 _MARK = "persuasion-error:"
 _DAMAGED = (
     r"Unexpected end of input stream|not a gzip file|ZipException|is not a Parquet file|bad block header"

@@ -33,9 +33,9 @@ from persuasion_core.pipeline.run import Run, tag_of
 from persuasion_core.pipeline.session import JOB_SETTINGS, settings_of, start_session
 from persuasion_core.settings import Settings
 from persuasion_core.storage import is_local
+lazy from persuasion_core.pipeline import in_memory as without_spark
 lazy from persuasion_core.pipeline import on_spark
 lazy from persuasion_core.pipeline.cluster import Cluster
-lazy from persuasion_core.pipeline.in_memory import write_tables as write_in_memory
 lazy from persuasion_core.pipeline.scans import open_table
 
 _MOST_INCIDENTS = 10
@@ -114,7 +114,7 @@ def _on_spark(spark: SparkSession, run: Run) -> Commit:
 
 
 def _in_memory(run: Run) -> Commit:
-    return checked_commit(run, write_in_memory(run), {})
+    return checked_commit(run, without_spark.write_tables(run), {})
 
 
 def _outcome(log: Log, commit: Commit, unchanged: bool) -> Outcome:

@@ -17,10 +17,7 @@ lazy from pyspark.sql import SparkSession
 
 from persuasion_core.errors import PersuasionError
 from persuasion_core.hadoop import is_submitted
-from persuasion_core.pipeline.failures import root_cause
-
-# The job gives pandas only frames of bytes, so this says nothing about it.
-PANDAS_WARNING = "PySpark does not yet fully support pandas"
+from persuasion_core.pipeline.failures import PANDAS_WARNING, root_cause
 
 # Each applies only where the user has set nothing.
 DEFAULTS = {

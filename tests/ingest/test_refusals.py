@@ -169,7 +169,7 @@ def test_only_and_exclude_are_counted_and_a_changed_list_is_read_again(tmp_path)
     ("frame", "message"),
     [
         (pd.concat({"reviews": TRUE}, axis=1), "several levels"),
-        (TRUE.assign(item="a\udce9"), "not Unicode"),
+        (TRUE.assign(item=pd.Series(["a\udce9"] * SIZE, dtype=object)), "not Unicode"),
         (TRUE.assign(item=[1, "a\udce9"] * 300), "not Unicode"),
         (TRUE.assign(item=2.0**60), "rounded"),
         (TRUE.assign(item=[("a", "b")] * SIZE), "type that cannot be read"),

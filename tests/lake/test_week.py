@@ -22,7 +22,7 @@ MORNING = """
 def test_a_week(cli, request, tmp_path, monkeypatch, engine):
     monkeypatch.chdir(tmp_path)
     if engine == "memory":
-        monkeypatch.setattr(job, "run_job", partial(job.run_job, in_memory=True))
+        monkeypatch.setattr("persuasion_core.cli.run.run_job", partial(job.run_job, in_memory=True))
     else:
         request.getfixturevalue("spark")
     ((rows, _),) = simulate_dump([Segment("Shop", 100, 10_000)], 1)

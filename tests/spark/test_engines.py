@@ -102,7 +102,7 @@ def test_a_table_is_read_every_time(spark, tmp_path):
         .withColumnRenamed("rating", "Star Rating")
     )
     table.selectExpr(
-        "item_id", "`Star Rating`", "to_date(time) as time", "category", "extra"
+        "item_id", "user_id", "`Star Rating`", "to_date(time) as time", "category", "extra"
     ).createOrReplaceTempView("shop")
     for _ in range(2):
         assert not run_job(["table:shop"], str(tmp_path / "lake"), Settings()).unchanged
