@@ -100,10 +100,10 @@ def _reviewed(plan, parsed, settings, scale):
             assert part.rows.schema == ROWS
             tables.append(part.rows.append_column("source", pa.repeat(at, len(part.rows))))
     table = pa.concat_tables(tables).drop_columns(["category", "title"])
-    labels = {name: pd.Series(table[name].to_pylist(), dtype=object) for name in ("category", "title")}
-    frame = table.to_pandas().assign(key=review_keys(table), **labels)
+    frame = table.to_pandas().assign(key=review_keys(table))
     for label in ("category", "title"):
-        frame[label] = [value for part in tables for value in part[label].to_pylist()]
+        values = [value for part in tables for value in part[label].to_pylist()]
+        frame[label] = pd.Series(values, dtype=object)
     describes = frame["flags"] & METADATA > 0
     rows = frame[~describes].copy()
     level, rows["time"] = settle(
