@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from persuasion_core.cli.console import counted, errors, shown
+from persuasion_core.cli.console import errors, shown
 from persuasion_core.cli.files import spare_inputs, write_table
 from persuasion_core.cli.options import LakeArgument, RunOption
 from persuasion_core.errors import InputError
 lazy from persuasion_core.lake.export import write_csv
 lazy from persuasion_core.lake.lake import Lake
 lazy from persuasion_core.report.reasons import Reasons
+lazy from persuasion_core.report.words import counted
 
 
 def export(

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from persuasion_core.cli.console import counted, errors, output, print_json, print_table, shown
+from persuasion_core.cli.console import errors, output, print_json, print_table, shown
 from persuasion_core.cli.options import JsonOption, LakeArgument
 lazy from persuasion_core.hadoop import RoutedStorage, is_submitted
 lazy from persuasion_core.lake import retention
 lazy from persuasion_core.lake.catalog import Catalog
 lazy from persuasion_core.lake.log import Log
 lazy from persuasion_core.pipeline.session import start_session
+lazy from persuasion_core.report.words import counted
 
 
 def runs(lake: LakeArgument, as_json: JsonOption = False) -> None:

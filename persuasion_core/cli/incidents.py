@@ -7,12 +7,13 @@ import typer
 from rich.console import Console
 lazy import pyarrow.compute as pc
 
-from persuasion_core.cli.console import counted, output, print_json, print_table
+from persuasion_core.cli.console import output, print_json, print_table
 from persuasion_core.cli.history import open_log
 from persuasion_core.cli.options import JsonOption, LakeArgument, RunOption
 from persuasion_core.errors import InputError
 lazy from persuasion_core.lake.damage import check_table
 lazy from persuasion_core.lake.queue import NEW, WAITING, queue_of
+lazy from persuasion_core.report.words import counted
 
 _HEADER = ("incident", "item", "start", "end", "state", "ratings", "mean", "usual", "effect")
 _MOST_PRINTED = 100  # a large site's first run has thousands

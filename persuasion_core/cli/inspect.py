@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from persuasion_core.cli import summary
-from persuasion_core.cli.console import counted, errors, print_table, shown
+from persuasion_core.cli.console import errors, print_table, shown
 from persuasion_core.cli.options import ConfigOption, FormatOption, InputsArgument, SetOption, given
 lazy from persuasion_core.ingest.source import Source
 lazy from persuasion_core.pipeline import inspection
 lazy from persuasion_core.pipeline.inspection import Trial
+lazy from persuasion_core.report.words import counted
 lazy from persuasion_core.settings_file import as_toml
 
 _LAYOUTS, _VALUES, _WIDTH = 8, 3, 32

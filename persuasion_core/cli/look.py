@@ -9,13 +9,14 @@ from typing import Annotated
 import typer
 from rich.table import Column, Table
 
-from persuasion_core.cli.console import counted, output, print_json, print_table, shown
+from persuasion_core.cli.console import output, print_json, print_table, shown
 from persuasion_core.cli.files import replacing, spare_inputs
 from persuasion_core.cli.options import ItemArgument, JsonOption, LakeArgument, RunOption
 lazy from persuasion_core.lake.lake import Lake
 lazy from persuasion_core.report import words
 lazy from persuasion_core.report.card import DATE_HEADER, Card
 lazy from persuasion_core.report.page import render
+lazy from persuasion_core.report.words import counted
 
 _TEXT_WIDTH = 78
 

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import typer
 lazy import pyarrow as pa
 
-from persuasion_core.cli.console import counted, errors, shown
+from persuasion_core.cli.console import errors, shown
 from persuasion_core.cli.files import write_table
 from persuasion_core.errors import InputError
+lazy from persuasion_core.report.words import counted
 lazy from persuasion_core.studies.simulate import DUMP, Segment, simulate_dump
 
 # Ratings are written a few items at a time, but one item's history and all of the truth must fit in memory.

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from persuasion_core.cli.console import counted, output, print_json, print_table, shown
+from persuasion_core.cli.console import output, print_json, print_table, shown
 from persuasion_core.cli.options import ItemArgument, JsonOption, LakeArgument, RunOption
 from persuasion_core.errors import InputError
 lazy from persuasion_core.herding.forecast import Band, WhatIf
 lazy from persuasion_core.lake.lake import Lake
+lazy from persuasion_core.report.words import counted
 lazy from persuasion_core.studies.backtest import backtest_lake
 lazy from persuasion_core.studies.forecast import forecast_item
 lazy from persuasion_core.studies.injection import Injection

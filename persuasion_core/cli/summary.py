@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from persuasion_core.cli.console import counted, errors, print_table, shown
+from persuasion_core.cli.console import errors, print_table, shown
 from persuasion_core.cli.incidents import as_plain, in_words, print_incidents
 lazy from persuasion_core.lake.commit import Commit, Counts
 lazy from persuasion_core.pipeline.job import Outcome
+lazy from persuasion_core.report.words import counted
 
 _LISTED, _INCIDENTS = 8, 5
 

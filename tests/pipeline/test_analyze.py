@@ -178,7 +178,7 @@ def test_bad_frames_get_a_message(monkeypatch):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    heavy = {"numba", "pandas", "pyspark", "pyarrow"}
+    heavy = {"numba", "numpy", "pandas", "pyspark", "pyarrow"}
     code = f"import sys, persuasion_core.cli.main; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
