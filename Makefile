@@ -4,7 +4,7 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test lint test-slow test-spark test-cluster test-spark41 notebooks calibrate bench pack docs java
+.PHONY: install demo test lint test-real test-all test-slow test-spark test-cluster test-spark41 notebooks calibrate bench pack docs java
 
 install: $(VENV)/.installed java  ## the `persuasion` command, in .venv/bin
 
@@ -19,8 +19,13 @@ lint: $(VENV)/.dev
 	ruff format --check .
 	mypy
 
+test-real: $(VENV)/.dev java  ## the slow tests on real ratings
+	pytest -n 2 --dist loadgroup -m "slow and real and not cluster"
+
+test-all: test test-real test-slow test-spark test-spark41 test-cluster  ## before a release
+
 test-slow: $(VENV)/.dev java  ## installs, kills, larger simulations and the notebooks
-	pytest -n 2 --dist loadgroup -m "slow and not cluster and not on_spark"
+	pytest -n 2 --dist loadgroup -m "slow and not real and not cluster and not on_spark"
 
 test-spark: $(VENV)/.dev java  ## the tests of nights and faults on Spark, on a disk and at a URI
 	pytest -n 2 -m on_spark

@@ -12,6 +12,7 @@ from benchmarks import (
     herding_kernels,
     reviewer_peers,
     shapes,
+    stages,
     whole_job,
 )
 from benchmarks.pairs import HEADER, INPUTS, PAPER, SEED, Rows, fresh, verdict
@@ -71,6 +72,7 @@ def main(names: list[str]) -> None:
     tables: dict[str, tuple[tuple[str, ...], Callable[[], Rows]]] = {
         case.__name__: (HEADER, case) for case in CASES
     }
+    tables["stages"] = stages.HEADER, lambda: stages.rows(10 * PAPER.ratings)
     tables["formats"] = formats.HEADER, lambda: formats.rows(fresh(), SEED)
     tables["reviewers"] = reviewer_peers.HEADER, reviewer_peers.rows
     tables["features"] = features.HEADER, lambda: features.rows(PAPER.written(INPUTS), fresh())

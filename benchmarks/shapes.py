@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from benchmarks import stages
 from benchmarks.inputs import PAPER_RATINGS, cut, write_rows
 from benchmarks.layouts import random_reviews, write_layout
 from benchmarks.pairs import INPUTS, PAPER, SEED, Rows, fresh, job_on, pair, ratio, verdict
@@ -19,13 +20,16 @@ _TINY = replace(PAPER, ratings=400_000, categories=20_000, items=100_000)
 
 
 def large() -> Rows:
-    """One run of each, since the larger takes minutes. Both are watched for their memory."""
+    """One run of each, since the larger takes minutes. Each is watched, and logs its stages."""
     dumps = {
         "280M ratings of 18M items": replace(PAPER, ratings=10 * PAPER_RATINGS),
         "28M ratings": PAPER,
         "2M items of one rating each": replace(PAPER, ratings=2_000_000, items=2_000_000),
     }
-    used = {name: job(dump.written(INPUTS), fresh(), memory=True) for name, dump in dumps.items()}
+    used = {
+        name: job(dump.written(INPUTS), fresh(), memory=True, conf=stages.logging_to(dump.ratings))
+        for name, dump in dumps.items()
+    }
     most, usual, _ = used.values()
     yield ratio("280M ratings against 28M", 11, most.seconds, usual.seconds)
     for name, (_, peak, driver) in used.items():

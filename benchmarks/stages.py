@@ -3,22 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
+
+from benchmarks.pairs import INPUTS
 
 HEADER = ("Stage", "Tasks", "Task seconds", "The longest", "Shuffled MB", "MB to the driver")
+_LOGS = INPUTS / "events"
 
 
-def logging_to(folder: Path) -> dict[str, str]:
-    """The settings under which Spark writes a log that `rows` can read."""
-    folder.mkdir(parents=True, exist_ok=True)
+def logging_to(ratings: int) -> dict[str, str]:
+    """The settings under which a job on so many ratings writes a log that `rows` can read."""
+    (folder := _LOGS / str(ratings)).mkdir(parents=True, exist_ok=True)
     settings = {"enabled": "true", "dir": str(folder), "compress": "false", "rolling.enabled": "false"}
     return {f"spark.eventLog.{key}": value for key, value in settings.items()}
 
 
-def rows(folder: Path) -> Iterator[tuple[str, ...]]:
-    """One row for each stage of the job that logged to this folder."""
+def rows(ratings: int) -> Iterator[tuple[str, ...]]:
+    """One row for each stage of the last job on so many ratings, which the case `large` runs."""
     tasks = defaultdict(list)
-    with max(folder.glob("[!.]*")).open() as log:
+    with max((_LOGS / str(ratings)).glob("[!.]*")).open() as log:
         for event in map(json.loads, log):
             if event["Event"] == "SparkListenerTaskEnd":
                 tasks[event["Stage ID"]].append(event["Task Metrics"])

@@ -57,11 +57,25 @@ def timed(*command: object, env: Mapping[str, str] | None = None, memory: bool =
 
 
 def job(
-    source: object, lake: object, *options: str, env: Mapping[str, str] | None = None, memory: bool = False
+    source: object,
+    lake: object,
+    *options: str,
+    env: Mapping[str, str] | None = None,
+    memory: bool = False,
+    conf: Mapping[str, str] | None = None,
 ) -> Usage:
     """The whole job under spark-submit."""
+    flags = (f"--conf={key}={value}" for key, value in (conf or {}).items())
     return timed(
-        *SUBMIT, ROOT / "jobs" / "nightly.py", source, "--lake", lake, *options, env=env, memory=memory
+        *SUBMIT,
+        *flags,
+        ROOT / "jobs" / "nightly.py",
+        source,
+        "--lake",
+        lake,
+        *options,
+        env=env,
+        memory=memory,
     )
 
 

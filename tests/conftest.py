@@ -16,6 +16,8 @@ ON_ONE_STORE = pytest.mark.parametrize("run", ["memory", pytest.param("disk", ma
 def pytest_collection_modifyitems(items):
     """Tests that need the JVM share one process, so that only one JVM starts."""
     for item in items:
+        if "data_dir" in item.fixturenames:
+            item.add_marker(pytest.mark.real)
         if "spark" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("spark"))
 

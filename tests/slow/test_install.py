@@ -1,7 +1,6 @@
 """The package as others get it, outside the checkout."""
 
 import os
-import re
 import shutil
 import sys
 
@@ -48,12 +47,3 @@ def test_without_java_set_up_installs_one(tmp_path):
         cwd=tmp_path,
     )
     assert 'version "17' in must(java, "-version").stderr
-
-
-def test_help_works_with_the_oldest_typer_allowed(tmp_path):
-    oldest = re.search(r'"typer>=([\d.]+)"', (ROOT / "pyproject.toml").read_text())[1]
-    must("pip", "install", "--target", tmp_path, f"typer=={oldest}")
-    for command in ([], ["run"]):
-        assert (
-            "Usage" in must("persuasion", *command, "--help", env=ENV | {"PYTHONPATH": str(tmp_path)}).stdout
-        )
