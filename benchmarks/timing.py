@@ -65,18 +65,8 @@ def job(
     conf: Mapping[str, str] | None = None,
 ) -> Usage:
     """The whole job under spark-submit."""
-    flags = (f"--conf={key}={value}" for key, value in (conf or {}).items())
-    return timed(
-        *SUBMIT,
-        *flags,
-        ROOT / "jobs" / "nightly.py",
-        source,
-        "--lake",
-        lake,
-        *options,
-        env=env,
-        memory=memory,
-    )
+    submit = [*SUBMIT, *(f"--conf={key}={value}" for key, value in (conf or {}).items())]
+    return timed(*submit, ROOT / "jobs/nightly.py", source, "--lake", lake, *options, env=env, memory=memory)
 
 
 def average(kind: str, source: object, target: object, *schema: str) -> Usage:

@@ -125,7 +125,7 @@ def test_the_cluster_gives_the_local_result(cluster, local, tmp_path):
 
 def test_a_driver_in_the_packed_environment_publishes_to_a_uri(cluster, local, tmp_path):
     """As in cluster deploy mode, where pyspark comes from Spark's own archive and has no package metadata."""
-    shutil.unpack_archive(PACKED, tmp_path / "environment")
+    shutil.unpack_archive(PACKED, tmp_path / "environment", filter="tar")  # it links to the machine's Python
     driver = tmp_path / "environment/bin/python"
     assert call(driver, "-c", "import pyspark").returncode
     command = cluster.submit(at_uri(local[0]), at_uri(tmp_path / "lake"), f"pyspark.driver.python={driver}")
