@@ -20,6 +20,7 @@ from persuasion_core.pipeline.staging import ratings_in, refused_in, stage_input
 from persuasion_core.pipeline.writing import Output, write_all
 from persuasion_core.settings import Settings
 from persuasion_core.stages.buckets import bucket_count, reviewer_buckets
+from persuasion_core.stages.changes import COMPARED
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.count import COUNTED, account_for, count, notes_on
 from persuasion_core.stages.curves import curves_table
@@ -46,7 +47,7 @@ from persuasion_core.stages.frames import (
 )
 from persuasion_core.stages.histograms import BINNED, bin_items
 from persuasion_core.stages.incidents import incidents_table
-from persuasion_core.stages.items import items_table
+from persuasion_core.stages.items import COMPARED_FROM, compared, items_table
 from persuasion_core.stages.order import order
 from persuasion_core.stages.ranks import RANKED, count_standings, rank
 from persuasion_core.stages.read import refused_late, rejects_table
@@ -62,11 +63,12 @@ _CATEGORY_ROWS = pa.schema([WHOLE, *CATEGORIES.schema])
 
 
 class Computed(NamedTuple):
-    """The tables that wait to be written, by name, and the kept frame of the items."""
+    """The tables that wait to be written, by name, the kept frame of the items, and their COMPARED."""
 
     findings: Findings
     outputs: dict[str, Output]
     scored: DataFrame
+    compared: DataFrame
     buckets: int
 
 
@@ -120,7 +122,9 @@ def compute(
         bins = each(scored.select(*BINNED), partial(bin_items, cut_off=cut_off, context=context), HISTOGRAMS)
         summaries = keep(regroup(context.groups, histograms=bins, fits=fits))
         standings = each(scored.select(*RANKED), partial(count_standings, context=context), STANDINGS)
-        ranked = regroup(buckets, scored=scored, ranks=each(regroup(context.groups, standings), rank, RANKS))
+        ranks = keep(each(regroup(context.groups, standings), rank, RANKS))
+        ranked = regroup(buckets, scored=scored, ranks=ranks)
+        brief = regroup(buckets, scored=scored.select(COMPARED_FROM), ranks=ranks)
         outputs = {
             "sequences": Output(
                 histories.where("item_id is not null").select(*PUBLISHED),
@@ -132,7 +136,7 @@ def compute(
             "curves": Output(summaries, partial(curves_table, context=context)),
         }
         findings = Findings(scale, counts, notes, _gathered(outputs["categories"]))
-    return Computed(findings, outputs, scored, buckets)
+    return Computed(findings, outputs, scored, each(brief, partial(compared, scale=scale), COMPARED), buckets)
 
 
 def write_tables(cluster: Cluster, run: Run) -> Written:
@@ -147,7 +151,7 @@ def write_tables(cluster: Cluster, run: Run) -> Written:
         outputs = {name: output for name, output in computed.outputs.items() if name != "categories"}
         if computed.findings.counts.n_rejected:
             outputs["rejects"] = _rejects(cluster, staged, rules, computed.buckets)
-        tables = write_all(cluster, run, outputs, computed.buckets)
+        tables = write_all(cluster, run, outputs, computed.compared, computed.buckets)
     return Written(read, computed.findings, tables)
 
 

@@ -20,6 +20,7 @@ from persuasion_core.pipeline.blocks import Batches, Stage, each, from_rows, to_
 from persuasion_core.pipeline.cluster import SHARED_DISK, Cluster
 from persuasion_core.pipeline.failures import earlier_files
 from persuasion_core.pipeline.run import Files, Run, part_path
+from persuasion_core.pipeline.session import FOR_SINGLE_VALUES, settings_of
 from persuasion_core.stages.buckets import by_item
 from persuasion_core.stages.changes import COMPARED, changes_table
 from persuasion_core.stages.frames import joined
@@ -30,6 +31,10 @@ _RECEIPT = pa.schema([("path", pa.string()), ("size", pa.int64()), ("rows", pa.i
 _FILE = pa.schema([("content", pa.binary())])
 _FILE_BYTES = 64 << 20  # of rows in memory. The JVM copies a file several times
 _PARQUET_ENDING = "PAR1"
+_SHORT_ROWS = {
+    "spark.sql.parquet.columnarReaderBatchSize": "4096",
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
+}
 
 
 class Output(NamedTuple):
@@ -39,18 +44,12 @@ class Output(NamedTuple):
     stage: Stage
 
 
-def write_all(cluster: Cluster, run: Run, outputs: dict[str, Output], buckets: int) -> dict[str, Files]:
+def write_all(
+    cluster: Cluster, run: Run, outputs: dict[str, Output], compared: DataFrame, buckets: int
+) -> dict[str, Files]:
     """Write these tables, and what comes of comparing them with the previous run's."""
 
-    def read(paths: Iterable[str], frame: pa.Schema) -> DataFrame:
-        columns = frame.remove(0)
-
-        def keyed(batches: Batches) -> Iterable[pa.Table]:
-            return (by_item(pa.table(batch).cast(columns), buckets) for batch in joined(batches, 250_000))
-
-        root = run.log.root
-        return from_rows(read_parquet(cluster.spark, root, paths, from_arrow_schema(columns)), keyed, frame)
-
+    read = partial(_read_earlier, cluster, run, buckets)
     outputs = dict(outputs)
     with earlier_files(f"{run.log.root}/runs"):
         if paths := run.earlier["incidents"]:
@@ -60,11 +59,24 @@ def write_all(cluster: Cluster, run: Run, outputs: dict[str, Output], buckets: i
             outputs["incidents"] = Output(both, with_known_ids)
         files = {name: _write(run, name, output) for name, output in outputs.items()}
         if paths := run.earlier["items"]:
-            before, after = read(paths, COMPARED), read(files["items"].sizes, COMPARED)
             compare = partial(changes_table, threshold=run.settings.lake.change)
-            both = cluster.regroup(buckets, before=before, after=after)
+            both = cluster.regroup(buckets, before=read(paths, COMPARED), after=compared)
             files["changes"] = _write(run, "changes", Output(both, compare))
     return files
+
+
+def _read_earlier(cluster: Cluster, run: Run, buckets: int, paths: list[str], frame: pa.Schema) -> DataFrame:
+    """Some columns of a published table, as blocks. Spark reads it now, under settings for short rows."""
+    columns = frame.remove(0)
+
+    def keyed(batches: Batches) -> Iterable[pa.Table]:
+        return (by_item(pa.table(batch).cast(columns), buckets) for batch in joined(batches, 250_000))
+
+    with settings_of(cluster.spark, FOR_SINGLE_VALUES | _SHORT_ROWS):
+        rows = read_parquet(cluster.spark, run.log.root, paths, from_arrow_schema(columns))
+        blocks = cluster.keep(from_rows(rows, keyed, frame))
+        blocks.write.format("noop").mode("overwrite").save()
+    return blocks
 
 
 def _write(run: Run, table: str, output: Output) -> Files:
