@@ -26,12 +26,15 @@ def item_hashes(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.uint64]:
 
 
 def bucket_count(rows: int, cores: int) -> int:
-    """Enough to bound a task's memory, and to give every core work if there is enough."""
+    """Enough to bound a task's memory, and to give every core work if there is enough.
+
+    An item takes far more memory than a rating, so a small run, whose items may be short, has small buckets.
+    """
     if rows > MAX_ROWS:
         raise InputError(
             f"The inputs hold {rows:,} rows, and a run takes up to {MAX_ROWS:,}. Split them by category."
         )
-    wanted = max(-(-rows // BUCKET_RATINGS), min(cores, rows // _SMALLEST_BUCKET), 1)
+    wanted = max(-(-rows // BUCKET_RATINGS), min(4 * cores, rows // _SMALLEST_BUCKET), 1)
     return 1 << (wanted - 1).bit_length()
 
 
