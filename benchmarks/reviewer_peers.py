@@ -37,7 +37,7 @@ def fixed_effects(frame: pd.DataFrame) -> pd.Series:
 
     with warnings.catch_warnings(action="ignore"):  # that it drops those reviewers
         effects = pyfixest.feols("rating ~ 1 | item_id + user_id", frame, vcov="iid").fixef()
-    return pd.Series(effects["C(item_id)"])
+    return effects.query("variable == 'item_id'").set_index("level")["coefficient"]
 
 
 SCORES: dict[str, Callable[[pd.DataFrame], pd.Series]] = {

@@ -3,10 +3,10 @@
 import shutil
 import time
 from dataclasses import replace
+from gzip import compress
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from benchmarks import stages
 from benchmarks.inputs import PAPER_RATINGS, cut, write_rows
@@ -93,6 +93,5 @@ def gzip() -> Rows:
 
 
 def _compressed(plain: Path, target: Path) -> Path:
-    with pa.output_stream(target) as file:
-        file.write(plain.read_bytes())
+    target.write_bytes(compress(plain.read_bytes(), compresslevel=1))
     return target
