@@ -24,7 +24,7 @@ from persuasion_core.ingest.rows import Records
 from persuasion_core.ingest.source import Source
 from persuasion_core.pipeline.blocks import Batches, from_rows
 from persuasion_core.pipeline.cluster import SHARED_DISK, Cluster
-from persuasion_core.pipeline.session import FOR_SINGLE_VALUES
+from persuasion_core.pipeline.session import FOR_SHORT_ROWS, FOR_SINGLE_VALUES
 from persuasion_core.pipeline.tasks import Piece, share_out
 from persuasion_core.stages.buckets import SLICES
 from persuasion_core.stages.frames import STAGED, joined
@@ -62,9 +62,8 @@ def scans(cluster: Cluster, sources: Sources, salt: bytes) -> list[Scan]:
             alike[source.columns, source.types][origin] = source
     frames += [_scan_files(spark, files, salt) for files in alike.values()]
 
-    # Spark weighs an Arrow batch after every row, unless it has no limit. Only metadata has long lines.
-    short = all(source.role == "ratings" for source in sources.values())
-    batches = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1 if short else 64 << 20)}
+    short = all(source.role == "ratings" for source in sources.values())  # only metadata has long lines
+    batches = FOR_SHORT_ROWS if short else {"spark.sql.execution.arrow.maxBytesPerBatch": str(64 << 20)}
     settings = batches | FOR_SINGLE_VALUES if len(local) < len(sources) else {}
     found = [Scan(reduce(DataFrame.union, frames), settings)] if frames else []
     if whole:

@@ -58,6 +58,8 @@ JOB_SETTINGS = {
 }
 # Generated code pays where Spark handles single values.
 FOR_SINGLE_VALUES = {"spark.sql.codegen.wholeStage": "true", "spark.sql.codegen.factoryMode": "FALLBACK"}
+# Spark weighs an Arrow batch after every row, unless it has no limit.
+FOR_SHORT_ROWS = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1)}
 LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.driver.bindAddress": "127.0.0.1",

@@ -20,7 +20,7 @@ from persuasion_core.pipeline.blocks import Batches, Stage, each, from_rows, to_
 from persuasion_core.pipeline.cluster import SHARED_DISK, Cluster
 from persuasion_core.pipeline.failures import earlier_files
 from persuasion_core.pipeline.run import Files, Run, part_path
-from persuasion_core.pipeline.session import FOR_SINGLE_VALUES, settings_of
+from persuasion_core.pipeline.session import FOR_SHORT_ROWS, FOR_SINGLE_VALUES, settings_of
 from persuasion_core.stages.buckets import by_item
 from persuasion_core.stages.changes import COMPARED, changes_table
 from persuasion_core.stages.frames import joined
@@ -31,10 +31,7 @@ _RECEIPT = pa.schema([("path", pa.string()), ("size", pa.int64()), ("rows", pa.i
 _FILE = pa.schema([("content", pa.binary())])
 _FILE_BYTES = 64 << 20  # of rows in memory. The JVM copies a file several times
 _PARQUET_ENDING = "PAR1"
-_SHORT_ROWS = {
-    "spark.sql.parquet.columnarReaderBatchSize": "4096",
-    "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
-}
+_USUAL_BATCHES = {"spark.sql.parquet.columnarReaderBatchSize": "4096"}  # the job's own size is for blocks
 
 
 class Output(NamedTuple):
@@ -72,7 +69,7 @@ def _read_earlier(cluster: Cluster, run: Run, buckets: int, paths: list[str], fr
     def keyed(batches: Batches) -> Iterable[pa.Table]:
         return (by_item(pa.table(batch).cast(columns), buckets) for batch in joined(batches, 250_000))
 
-    with settings_of(cluster.spark, FOR_SINGLE_VALUES | _SHORT_ROWS):
+    with settings_of(cluster.spark, FOR_SINGLE_VALUES | FOR_SHORT_ROWS | _USUAL_BATCHES):
         rows = read_parquet(cluster.spark, run.log.root, paths, from_arrow_schema(columns))
         blocks = cluster.keep(from_rows(rows, keyed, frame))
         blocks.write.format("noop").mode("overwrite").save()

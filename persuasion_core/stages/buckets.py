@@ -17,6 +17,7 @@ from persuasion_core.stages.frames import BUCKET
 SLICES = 64
 BUCKET_RATINGS = 1_000_000
 MAX_ROWS = 2_000_000_000  # the histograms' sums would overflow soon after
+_FEW_BUCKETS = 64  # up to here, a block for every pair of buckets costs little
 _SMALLEST_BUCKET = 250_000  # a smaller one is done before another Python worker has started
 
 
@@ -58,4 +59,4 @@ def in_id_order(items: pa.Table) -> pa.Table:
 
 def reviewer_buckets(rows: int, cores: int) -> int:
     """In a large run, fewer than the items' buckets, since each of those sends a block to each of these."""
-    return max(min(bucket_count(rows, cores), SLICES), bucket_count(rows // 4, cores))
+    return max(min(bucket_count(rows, cores), _FEW_BUCKETS), bucket_count(rows // 4, cores))
