@@ -33,8 +33,11 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a function that only kernels call. Without a Python entry point it compiles sooner."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    """Compile a function that only kernels call. Without a Python entry point it compiles sooner.
+
+    Inlining it spares numba counting the references to its arrays on each call.
+    """
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(**options)(function))
 
 

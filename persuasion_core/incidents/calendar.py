@@ -56,6 +56,8 @@ def _add_activity(
     times: NDArray[np.int64], offsets: NDArray[np.int64], first: int, activity: NDArray[np.int64]
 ) -> None:
     for item in range(len(offsets) - 1):
-        for n in range(offsets[item], offsets[item + 1]):
-            day, back = times[n] // DAY, n - MOST_PER_ITEM
-            activity[day - first] += back < offsets[item] or times[back] // DAY != day
+        latest, earlier = -1, 0  # the day of the item's last rating, and how many came before it on that day
+        for time in times[offsets[item] : offsets[item + 1]]:
+            day = time // DAY - first
+            latest, earlier = day, (earlier + 1) * (day == latest)
+            activity[day] += earlier < MOST_PER_ITEM

@@ -11,14 +11,16 @@ _NEWTON_STEPS = 12
 
 
 @subkernel
-def contrast(inside: NDArray[np.float64], outside: NDArray[np.float64]) -> float:
-    """The difference between two sets of counts by level, in standard errors.
+def contrast(pooled: NDArray[np.float64], n: int, inside: float, outside: float) -> float:
+    """How far the mean of `n` ratings is from that of the others, in standard errors.
 
-    It is the likelihood ratio of tilting their pooled mix to each one's mean: the saddlepoint form of a
-    permutation test. Unlike a normal tail, it holds for five one-star ratings on an item that gets none.
+    `pooled` counts them all by level. This is the likelihood ratio of tilting their mix to each mean: the
+    saddlepoint form of a permutation test. Unlike a normal tail, it holds for five one-star ratings on an
+    item that gets none.
     """
-    ratio = inside.sum() * _divergence(inside, outside) + outside.sum() * _divergence(outside, inside)
-    return _in_standard_errors(max(ratio, 0.0), inside.sum(), outside.sum())
+    size = pooled.sum()
+    ratio = n * _divergence(pooled, size, inside) + (size - n) * _divergence(pooled, size, outside)
+    return _in_standard_errors(max(ratio, 0.0), n, size - n)
 
 
 @subkernel
@@ -34,20 +36,20 @@ def _in_standard_errors(ratio: float, inside: float, outside: float) -> float:
 
 
 @subkernel
-def _divergence(own: NDArray[np.float64], other: NDArray[np.float64]) -> float:
-    """The least Kullback-Leibler divergence from the pooled mix, of any mix with `own`'s mean."""
-    target = 0.0
-    for level in range(len(own)):
-        target += level * own[level] / own.sum()
-    tilt, total = 0.0, 1.0
+def _divergence(pooled: NDArray[np.float64], size: float, mean: float) -> float:
+    """The least Kullback-Leibler divergence from the mix of all `size` ratings, of any mix with this mean."""
+    tilt, growth, total = 0.0, 1.0, 1.0
     for step in range(_NEWTON_STEPS + 1):
         total = first = second = 0.0
-        for level in range(len(own)):
-            weight = (own[level] + other[level]) * np.exp(tilt * (level - target))
+        factor = 1.0
+        for level in range(len(pooled)):
+            weight = pooled[level] * factor
             total += weight
-            first += weight * (level - target)
-            second += weight * (level - target) ** 2
+            first += weight * (level - mean)
+            second += weight * (level - mean) ** 2
+            factor *= growth
         if step == _NEWTON_STEPS or abs(first) < 1e-4 * total:
             break
         tilt -= first / second
-    return -np.log(total / (own.sum() + other.sum()))
+        growth = np.exp(tilt)
+    return tilt * mean - np.log(total / size)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persuasion_core.histories import DAY, Ratings
-from persuasion_core.incidents import scan
+from persuasion_core.incidents import scan, screen
 from persuasion_core.incidents.calendar import Calendar
 from persuasion_core.incidents.settings import IncidentSettings
 
@@ -41,11 +41,12 @@ def find_incidents(ratings: Ratings, calendar: Calendar, settings: IncidentSetti
         lengths = histories.lengths
         if ratings.times.min() // DAY < first_day or ratings.times.max() // DAY > calendar.last:
             raise ValueError("The calendar does not span these ratings.")  # the kernel checks no bounds
-        room = np.minimum(lengths // scan.LEAST_INSIDE, scan.MOST_INCIDENTS).sum() + 1
-        found, table = np.zeros((room, scan.WIDTH)), np.zeros((5, lengths.max() + 1), np.int64)
+        room = np.minimum(lengths // screen.LEAST_INSIDE, scan.MOST_INCIDENTS).sum() + 1
+        found, longest = np.zeros((room, scan.WIDTH)), lengths.max() + 1
+        table, days = np.zeros((scan.TABLE_ROWS, longest), np.int64), np.zeros((screen.DAY_ROWS, longest))
         count = scan.scan(
-            histories.levels, ratings.times, histories.offsets, histories.n_levels,
-            first_day, calendar.activity, table, np.zeros((2, histories.n_levels)), found,
+            histories.levels, ratings.times, histories.offsets, first_day,
+            calendar.activity, table, days, np.zeros(histories.n_levels), found,
         )  # fmt: skip
         found = found[:count][np.lexsort(found[:count, [scan.START, scan.ITEM]].T)]
     item, start, status, size = found[:, [scan.ITEM, scan.START, scan.STATUS, scan.SIZE]].T.astype(np.int64)

@@ -114,9 +114,9 @@ def test_which_times_are_dates(days, dated):
 
 
 def test_the_evidence_matches_outside_tests_on_thumbs():
-    contrast = kernel(lambda inside, outside: evidence.contrast(inside, outside))
+    contrast = kernel(lambda pooled: evidence.contrast(pooled, 5, 0.0, 197 / 200))
     inside, outside = np.array([5.0, 0]), np.array([3.0, 197])
-    found = contrast(inside, outside) * np.sqrt(1 + 5 * 200 / 205 / 150)
+    found = contrast(inside + outside) * np.sqrt(1 + 5 * 200 / 205 / 150)
     g_test = chi2_contingency([inside, outside], correction=False, lambda_="log-likelihood").statistic
     assert found == pytest.approx(np.sqrt(g_test), rel=1e-3)
     assert found == pytest.approx(norm.isf(hypergeom.sf(4, 205, 8, 5)), rel=0.12)
