@@ -19,16 +19,17 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from persuasion_core.pipeline.failures import carried_to_driver
-from persuasion_core.stages.frames import STAGED, split
+from persuasion_core.stages.frames import split
 
 Batches = Iterable[pa.RecordBatch]
 Stage = Callable[..., pa.Table]
 
 FRAME = "frame"  # where several frames are regrouped together, this column names each block's own
 _BLOCK_BYTES = 16 << 20  # the JVM copies a row several times, so a large one would fill its heap
-_QUICK = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-_SMALL = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)  # for the lake, which keeps STAGED
+# zstd takes longer than LZ4, and the JVM saves as much on the fifth fewer bytes.
+_WRITE = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 _READ = pa.ipc.IpcReadOptions(use_threads=False)
+_NO_CELL = pa.nulls(1, pa.binary())
 
 
 def each(frame: DataFrame, stage: Stage, gives: pa.Schema) -> DataFrame:
@@ -85,11 +86,11 @@ def pack(rows: pa.Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     if not set(rows.schema) <= set(schema):
         raise TypeError(f"A stage gave columns that its frame lacks: {set(rows.schema) - set(schema)}")
     packed, step = _packed(schema), max(1, len(rows) * _BLOCK_BYTES // max(rows.nbytes, 1))
-    options = _SMALL if schema == STAGED else _QUICK
     for key, part in split(rows):
         for start in range(0, len(part), step):
-            cells = {name: _encode(part[name].slice(start, step), options) for name in rows.column_names[1:]}
-            yield pa.RecordBatch.from_pylist([{schema.names[0]: key} | cells], packed)
+            cells = dict.fromkeys(schema.names, _NO_CELL) | {schema.names[0]: pa.array([key], pa.int32())}
+            cells |= {name: _encode(part[name].slice(start, step)) for name in rows.column_names[1:]}
+            yield pa.record_batch(cells, schema=packed)
 
 
 def unpack(blocks: Iterable[Mapping[str, Any]]) -> pa.Table:
@@ -142,16 +143,19 @@ def _packed(schema: pa.Schema) -> pa.Schema:
     return pa.schema([schema.field(0), *((name, pa.binary()) for name in schema.names[1:])])
 
 
-def _encode(column: pa.ChunkedArray, options: pa.ipc.IpcWriteOptions) -> bytes:
+def _encode(column: pa.ChunkedArray) -> pa.Array:
+    """A column as one cell, which holds the compressed bytes without a copy."""
     values = column.combine_chunks() if column.num_chunks != 1 else column.chunk(0)
     if pa.types.is_dictionary(values.type) and values.dictionary.nbytes > 1024:
         # Every block carries its dictionary, so a large one is cut down to what the block uses.
         used = values.indices.dictionary_encode()
         values = pa.DictionaryArray.from_arrays(used.indices, values.dictionary.take(used.dictionary))
     batch, sink = pa.record_batch([values], [""]), pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
+    with pa.ipc.new_stream(sink, batch.schema, options=_WRITE) as writer:
         writer.write_batch(batch)
-    return bytes(sink.getvalue().to_pybytes())
+    content = sink.getvalue()
+    ends = pa.array([0, content.size], pa.int32()).buffers()[1]
+    return pa.Array.from_buffers(pa.binary(), 1, [None, ends, content])
 
 
 def _decode(cell: bytes | bytearray) -> pa.Array:
