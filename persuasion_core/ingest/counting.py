@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from persuasion_core.hashing import fingerprint, mix
 from persuasion_core.ingest import rows
-from persuasion_core.ingest.fingerprint import fingerprint, mix
 from persuasion_core.ingest.keys import Keys
 from persuasion_core.ingest.scale_changes import kinds_of
 from persuasion_core.ingest.strings import as_bytes

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from persuasion_core.hashing import fingerprint
 from persuasion_core.ingest import strings
-from persuasion_core.ingest.fingerprint import fingerprint
 
 # Names and ids that many reviews share.
 PLACEHOLDERS = (

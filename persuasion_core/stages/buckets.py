@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.errors import InputError
-from persuasion_core.ingest.fingerprint import fingerprint
+from persuasion_core.hashing import fingerprint
 from persuasion_core.stages.frames import BUCKET
 
 SLICES = 64

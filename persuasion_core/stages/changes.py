@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.ingest.ordering import mix
+from persuasion_core.hashing import scatter
 from persuasion_core.lake.tables import CHANGES, ITEMS
 from persuasion_core.stages.frames import BUCKET
 
@@ -113,5 +113,5 @@ def _joinable(items: pa.Table) -> pa.Table:
     """Arrow's join carries no lists, so `counts` becomes a hash."""
     counts = items["counts"].combine_chunks().flatten().to_numpy().astype(np.uint64)
     counts = counts.reshape(len(items), -1 if len(items) else 0)
-    hashes = counts @ mix(np.arange(1, counts.shape[1] + 1, dtype=np.uint64))
+    hashes = counts @ scatter(np.arange(1, counts.shape[1] + 1, dtype=np.uint64))
     return items.drop_columns("counts").append_column("counts", pa.array(hashes))

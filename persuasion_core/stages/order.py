@@ -6,14 +6,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from persuasion_core.histories import offsets_of
-from persuasion_core.ingest.ordering import order_ratings
-from persuasion_core.ingest.repeats import Repeats, find_repeats
 from persuasion_core.ingest.review import settle
 from persuasion_core.ingest.rows import METADATA, WEAK_CATEGORY
 from persuasion_core.stages import labels, signs
 from persuasion_core.stages.buckets import item_hashes
 from persuasion_core.stages.frames import RATINGS, SEQUENCES, build
 from persuasion_core.stages.lists import ragged
+from persuasion_core.stages.ordering import order_ratings
+from persuasion_core.stages.repeats import Repeats, find_repeats
 from persuasion_core.stages.rules import Rules
 
 _OVERLAP_SAMPLE = 2_000_000  # about how many ratings are searched for overlaps

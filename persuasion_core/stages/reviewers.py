@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from persuasion_core.hashing import scatter
 from persuasion_core.histories import DAY, RECORD, offsets_of
-from persuasion_core.ingest.ordering import mix
 from persuasion_core.reviewers import evidence
 from persuasion_core.reviewers.model import ReviewerModel
 from persuasion_core.reviewers.records import records, residuals
@@ -95,7 +95,7 @@ def _settle_ties(
     follows[offsets[:-1]] = False
     tied = np.flatnonzero(follows | np.roll(follows, -1))
     alike = (np.cumsum(~follows[tied]) << 4 | levels[tied]) << 28
-    draw = mix((times[tied] + found["tag"][tied]).view(np.uint64)) >> np.uint64(36)
+    draw = scatter((times[tied] + found["tag"][tied]).view(np.uint64)) >> np.uint64(36)
     places, drawn = np.argsort(alike, kind="stable"), np.argsort(alike | draw.view(np.int64))
     found.view(_WHOLE)[tied[places]] = found.view(_WHOLE)[tied[drawn]]
 

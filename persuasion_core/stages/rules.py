@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persuasion_core.histories import DAY
-from persuasion_core.ingest.repeats import name_ranks
 from persuasion_core.ingest.review import Reading, review
 from persuasion_core.ingest.source import Source
 from persuasion_core.ingest.tally import Tally
 from persuasion_core.lake.commit import Input
 from persuasion_core.settings import Settings
+from persuasion_core.stages.repeats import name_ranks
 
 _NEVER = 2**63 - 1
 

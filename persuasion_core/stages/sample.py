@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from persuasion_core.hashing import scatter
 from persuasion_core.histories import Sample
-from persuasion_core.ingest.ordering import mix
 from persuasion_core.settings import Settings
 from persuasion_core.stages.context import Context
 from persuasion_core.stages.frames import SAMPLE, WHOLE, build
@@ -24,7 +24,7 @@ def window(settings: Settings) -> int:
 
 def draws(hashes: NDArray[np.uint64], seed: int) -> NDArray[np.float64]:
     """A uniform number for each item. Sampling those under a share keeps the sample steady as data grows."""
-    return mix(hashes ^ mix(np.array([seed + 1], np.uint64))) / 2.0**64
+    return scatter(hashes ^ scatter(np.array([seed + 1], np.uint64))) / 2.0**64
 
 
 def draw(sequences: pa.Table, context: Context, records: pa.Table | None = None) -> pa.Table:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.ingest.fingerprint import mix
+from persuasion_core.hashing import mix
 from persuasion_core.ingest.rows import SECOND
 
 Counts = dict[str, NDArray[np.int64]]  # for each item

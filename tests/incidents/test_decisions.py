@@ -45,6 +45,16 @@ def test_a_decision_overrules_the_search(decide, lines, set_aside, decisions):
     assert result.incidents.sort_values("start")["decision"].fillna("none").tolist() == decisions
 
 
+def test_a_list_as_a_spreadsheet_saves_it(decide):
+    lines = [
+        "\ufeffChecked in July",
+        "Item ID;Start;End;Decision;Why, who",
+        "",
+        '007;2023-07-01;2023-07-02;Count;"a;\nb"',
+    ]
+    assert decide("\r\n".join(lines)).incidents["decision"].tolist() == ["count"]
+
+
 def test_a_decision_holds_without_the_search(decide):
     assert (
         decide(HEADER + "007,2023-03-01,2023-03-10,set_aside", enabled=False).items["n_set_aside"].sum() == 10
@@ -66,6 +76,10 @@ def test_lines_that_do_not_do_what_they_say_are_reported(decide):
         (HEADER + "007,2023-07-01,2023-07-02,ignore", "line 2: the decision is 'ignore'"),
         (HEADER + "007,01/07/2023,2023-07-02,count", "could be more than one day"),
         (HEADER + "007,2023-07-03,2023-07-02,count", "is before the start"),
+        (
+            HEADER + '7,2023-07-01,2023-07-02,count,"a note\n007,2023-07-01,2023-07-02,count',
+            "line 2: .* quote",
+        ),
         (HEADER + "007,2023-07-03", "2 of the header's 4 columns"),
     ],
 )

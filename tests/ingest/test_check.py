@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from persuasion_core.errors import InputError
+from persuasion_core.hashing import fingerprint
 from persuasion_core.ingest import parse
-from persuasion_core.ingest.fingerprint import fingerprint
 from tests.ingest.reader import SALT, parse_in_pieces, read, read_table, write
 
 DAY = 1577836800

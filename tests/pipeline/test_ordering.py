@@ -3,10 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from persuasion_core.ingest.ordering import mix, order_ratings
-from persuasion_core.ingest.repeats import find_repeats
+from persuasion_core.hashing import scatter
+from persuasion_core.stages.ordering import order_ratings
+from persuasion_core.stages.repeats import find_repeats
 
-HASHES = mix(np.arange(1, 10_001, dtype=np.uint64))
+HASHES = scatter(np.arange(1, 10_001, dtype=np.uint64))
 
 
 def ordered(item, hashes, time, level, seed):
@@ -64,7 +65,7 @@ def test_every_order_of_a_tie_is_equally_likely():
 def test_repeats_match_a_dictionary(seed):
     item, time, level = random_rows(seed, 3000)
     random = np.random.default_rng(seed + 100)
-    key = mix(random.integers(0, 4, len(item)).astype(np.uint64))
+    key = scatter(random.integers(0, 4, len(item)).astype(np.uint64))
     has_id, version = random.random(len(item)) < 0.3, random.permutation(len(item))
     latest = {}
     for row in np.argsort(version):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from persuasion_core.ingest.ordering import mix
+from persuasion_core.hashing import scatter
 
 
 class Repeats(NamedTuple):
@@ -49,7 +49,7 @@ def find_repeats(
         return Repeats(*[rows[:0]] * 4)
     identity = item_hash
     for detail in (time.view(np.uint64), level.astype(np.uint64) + np.uint64(1)):
-        identity = mix(identity + detail * ~has_review_id)
+        identity = scatter(identity + detail * ~has_review_id)
     identity = (identity + key)[rows]
     ordered = np.sort(identity)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
@@ -62,7 +62,7 @@ def find_repeats(
         return np.lexsort([*reversed(preference), time, version, group])[np.cumsum(sizes) - 1]
 
     # The key is salted, and so cannot be the source of chance.
-    chance = mix(item_hash[rows] + mix(time.view(np.uint64)) + level.astype(np.uint64))
+    chance = scatter(item_hash[rows] + scatter(time.view(np.uint64)) + level.astype(np.uint64))
     best = winners(file_rank[rows], chance)[group]
     agrees = level == level[best]
     disputed = ~agrees & (version == version[best]) & (time == time[best])

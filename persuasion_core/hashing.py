@@ -1,4 +1,4 @@
-"""64-bit hashes that stand in for ids. Lakes keep them, so they must never change."""
+"""64-bit hashes of ids and of integers. Samples and the order of ties follow them, so none may change."""
 
 import hashlib
 
@@ -38,6 +38,16 @@ def mix(*columns: NDArray) -> NDArray[np.uint64]:
         hashes *= _FIRST
         hashes ^= hashes >> np.uint64(29)
     return hashes
+
+
+def scatter(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Map integers one to one, to bits that pass for random ones. `mix` is quicker, and only tells apart."""
+    values = values ^ (values >> np.uint64(30))
+    values *= _FIRST
+    values ^= values >> np.uint64(27)
+    values *= _SECOND
+    values ^= values >> np.uint64(31)
+    return values
 
 
 @kernel

@@ -4,17 +4,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from persuasion_core.hashing import scatter
+
 _LEVEL_BITS = 4
-
-
-def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Scatter 64-bit integers, one to one (the finaliser of SplitMix64)."""
-    values = values ^ (values >> np.uint64(30))
-    values *= np.uint64(0xBF58476D1CE4E5B9)
-    values ^= values >> np.uint64(27)
-    values *= np.uint64(0x94D049BB133111EB)
-    values ^= values >> np.uint64(31)
-    return values
 
 
 def order_ratings(
@@ -44,8 +36,8 @@ def order_ratings(
     rows = rows[np.argsort((by_level << 29) | (reviewer[rows] >> np.uint64(35)).view(np.int64))]
     # Ties sorted by rating would look like copying, so shuffle within each timestamp.
     position = tied - tied[~follows[tied]][group]
-    draw = mix(item_hashes[item[rows]] + np.uint64(seed)) + time[rows].view(np.uint64)
-    draw = (mix(mix(draw) + position.view(np.uint64)) >> np.uint64(34)).view(np.int64)
+    draw = scatter(item_hashes[item[rows]] + np.uint64(seed)) + time[rows].view(np.uint64)
+    draw = (scatter(scatter(draw) + position.view(np.uint64)) >> np.uint64(34)).view(np.int64)
     order[tied] = rows[np.argsort((group << 30) | draw, kind="stable")]
     return order
 
