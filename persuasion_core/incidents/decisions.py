@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persuasion_core.histories import DAY, Ratings
-from persuasion_core.incidents import scan
 from persuasion_core.incidents.columns import DECISIONS
-from persuasion_core.incidents.find import UNDECIDED, Incidents
+lazy from persuasion_core.incidents import scan
+lazy from persuasion_core.incidents.find import UNDECIDED, Incidents
 
 SET_ASIDE = DECISIONS.index("set_aside")
 
