@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.types import StringType, StructType
 
 from persuasion_core.environment import versions
 from persuasion_core.errors import PersuasionError
@@ -27,6 +28,7 @@ _PACK = (
     "at its Python (see docs/operations.md). --py-files cannot carry numba."
 )
 _MOST_CORES = 1 << 15
+_FOUND = StructType().add("found", StringType())
 
 
 class Cluster:
@@ -37,7 +39,7 @@ class Cluster:
         self.kept: list[DataFrame] = []
         try:
             # Spark Connect does not tell the number of cores, but a range has a partition for each.
-            rows = spark.range(_MOST_CORES).mapInArrow(partial(_describe, folder=folder), "found string")
+            rows = spark.range(_MOST_CORES).mapInArrow(partial(_describe, folder=folder), _FOUND)
             found = [json.loads(row.found) for row in rows.collect()]
         except Exception as error:
             cause = root_cause(str(error))

@@ -127,7 +127,7 @@ def compute(
         brief = regroup(buckets, scored=scored.select(COMPARED_FROM), ranks=ranks)
         outputs = {
             "sequences": Output(
-                histories.where("item_id is not null").select(*PUBLISHED),
+                histories.where(histories["item_id"].isNotNull()).select(*PUBLISHED),
                 partial(sequences_table, context=context),
             ),
             "incidents": Output(scored.select("bucket", "incidents"), incidents_table),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import IntegerType
 
 from persuasion_core.errors import InputError
 from persuasion_core.hadoop import read_parquet, spark_uri
@@ -61,22 +62,22 @@ def staged_frame(cluster: Cluster, run: Run, files: Iterable[str]) -> DataFrame:
 
 def ratings_in(staged: DataFrame, buckets: int) -> DataFrame:
     """RATINGS, keyed by bucket."""
-    ratings = _by_bucket(staged.where("item_id is not null"), buckets).select(RATINGS.names)
+    ratings = _by_bucket(staged.where(F.isnotnull("item_id")), buckets).select(RATINGS.names)
     return ratings if buckets <= SLICES else each(ratings, lambda rows: by_item(rows, buckets), RATINGS)
 
 
 def refused_in(staged: DataFrame, buckets: int) -> DataFrame:
     """REFUSED, keyed by bucket."""
-    return _by_bucket(staged.where("reason is not null"), buckets).select(REFUSED.names)
+    return _by_bucket(staged.where(F.isnotnull("reason")), buckets).select(REFUSED.names)
 
 
 def tallies_in(staged: DataFrame) -> dict[int, Tally]:
     """Each origin's tally, on the driver."""
-    return tallies_by_origin(collect(staged.where("tally is not null").select(TALLIES.names), TALLIES))
+    return tallies_by_origin(collect(staged.where(F.isnotnull("tally")).select(TALLIES.names), TALLIES))
 
 
 def _by_bucket(staged: DataFrame, buckets: int) -> DataFrame:
-    return staged.withColumn("bucket", F.expr(f"cast(slice * {buckets} div {SLICES} as int)"))
+    return staged.withColumn("bucket", (F.col("slice") * buckets / SLICES).cast(IntegerType()))
 
 
 def _stage(
