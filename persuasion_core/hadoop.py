@@ -131,7 +131,8 @@ class HadoopStorage:
                 stream.seek(start)
                 sink = self._buffer()
                 self._copy(stream, sink, 0, -1 if length is None else length)
-                return bytes(sink.toByteArray())
+                # py4j would decode an array of bytes one at a time, in Python.
+                return str(sink.toString("ISO-8859-1")).encode("latin-1")
             finally:
                 stream.close()
 

@@ -3,6 +3,7 @@
 Executors open files on a disk themselves. Only Spark can reach other URIs, so it hands over lines or columns.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial, reduce
@@ -119,23 +120,31 @@ def _scan_files(spark: SparkSession, sources: Sources, salt: bytes) -> DataFrame
         frame, content = reader.parquet(*uris), _named(first.columns)
     else:
         frame, content = reader.text(uris, lineSep="\n"), [F.col("value").cast("binary")]
-    frame = frame.select(*content, F.input_file_name().alias(_FILE), F.input_file_block_start().alias(_START))
-    return _staged(frame, partial(_cut_files, sources=sources), salt)
+    # Every row carries its file's name, so that is cut down to the parts that tell the files apart.
+    depth, origins = _endings(sources)
+    file = F.substring_index(F.input_file_name(), "/", -depth).alias(_FILE)
+    frame = frame.select(*content, file, F.input_file_block_start().alias(_START))
+    return _staged(frame, partial(_cut_files, sources=sources, origins=origins), salt)
 
 
-def _cut_files(batches: Batches, sources: Sources) -> Iterator[Cut]:
-    origins = {_spelled_once(source.uri): origin for origin, source in sources.items()}
-    for (uri, start), runs in groupby(_runs(batches), key=lambda run: run[0]):
-        origin, parts = origins[_spelled_once(unquote(uri))], (rows for _, rows in runs)
+def _endings(sources: Sources) -> tuple[int, dict[str, int]]:
+    """How many of their last parts it takes to tell the URIs apart, and the origin of each such ending."""
+    # Hadoop writes a URI with no host as `viewfs:/x`, and Spark as `viewfs:///x`.
+    paths = {at: re.sub(r"^([^/]+:)/(?!/)", r"\1///", one.uri).split("/") for at, one in sources.items()}
+    for depth in range(1, 1 + max(map(len, paths.values()))):
+        origins = {"/".join(parts[-depth:]): origin for origin, parts in paths.items()}
+        if len(origins) == len(sources):
+            break
+    return depth, origins
+
+
+def _cut_files(batches: Batches, sources: Sources, origins: Mapping[str, int]) -> Iterator[Cut]:
+    for (ending, start), runs in groupby(_runs(batches), key=lambda run: run[0]):
+        origin, parts = origins[unquote(ending)], (rows for _, rows in runs)
         if (source := sources[origin]).kind == "parquet":
             yield origin, source, cut_batches(source, joined(parts, _PARSED_ROWS))
         else:
             yield origin, source, cut_text(source, _text(parts), start == 0)
-
-
-def _spelled_once(uri: str) -> str:
-    """Hadoop writes a URI with no host as `viewfs:/x`, and Spark as `viewfs:///x`."""
-    return uri.replace(":///", ":/", 1)
 
 
 def _runs(batches: Batches) -> Iterator[tuple[tuple[str, int], pa.RecordBatch]]:

@@ -29,7 +29,6 @@ DEFAULTS = {
     # A retried task gives the same blocks, so they need no checksum to show it.
     "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
     "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
-    "spark.sql.parquet.columnarReaderBatchSize": "4",
     # Blocks are compressed already.
     "spark.shuffle.compress": "false",
     "spark.shuffle.spill.compress": "false",
@@ -48,6 +47,7 @@ JOB_SETTINGS = {
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
     # A row of blocks is as large as a usual batch.
+    "spark.sql.parquet.columnarReaderBatchSize": "4",
     "spark.sql.execution.arrow.maxBytesPerBatch": str(4 << 20),
     "spark.sql.legacy.parquet.nanosAsLong": "true",
     # Planning and generating code take longer than they save on a few thousand rows of blocks.
@@ -56,8 +56,12 @@ JOB_SETTINGS = {
     "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
 }
-# Generated code pays where Spark handles single values.
-FOR_SINGLE_VALUES = {"spark.sql.codegen.wholeStage": "true", "spark.sql.codegen.factoryMode": "FALLBACK"}
+# Generated code and large batches pay where Spark handles single values.
+FOR_SINGLE_VALUES = {
+    "spark.sql.codegen.wholeStage": "true",
+    "spark.sql.codegen.factoryMode": "FALLBACK",
+    "spark.sql.parquet.columnarReaderBatchSize": "4096",
+}
 # Spark weighs an Arrow batch after every row, unless it has no limit.
 FOR_SHORT_ROWS = {"spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1)}
 LOCAL_DEFAULTS = {

@@ -31,7 +31,6 @@ _RECEIPT = pa.schema([("path", pa.string()), ("size", pa.int64()), ("rows", pa.i
 _FILE = pa.schema([("content", pa.binary())])
 _FILE_BYTES = 64 << 20  # of rows in memory. The JVM copies a file several times
 _PARQUET_ENDING = "PAR1"
-_USUAL_BATCHES = {"spark.sql.parquet.columnarReaderBatchSize": "4096"}  # the job's own size is for blocks
 
 
 class Output(NamedTuple):
@@ -69,7 +68,7 @@ def _read_earlier(cluster: Cluster, run: Run, buckets: int, paths: list[str], fr
     def keyed(batches: Batches) -> Iterable[pa.Table]:
         return (by_item(pa.table(batch).cast(columns), buckets) for batch in joined(batches, 250_000))
 
-    with settings_of(cluster.spark, FOR_SINGLE_VALUES | FOR_SHORT_ROWS | _USUAL_BATCHES):
+    with settings_of(cluster.spark, FOR_SINGLE_VALUES | FOR_SHORT_ROWS):
         rows = read_parquet(cluster.spark, run.log.root, paths, from_arrow_schema(columns))
         blocks = cluster.keep(from_rows(rows, keyed, frame))
         blocks.write.format("noop").mode("overwrite").save()
@@ -121,6 +120,5 @@ def _to_uri(run: Run, table: str, frame: DataFrame, stage: Stage) -> Files:
     names = {old: part_path(run.run_id, table, number) for number, old in enumerate(written) if written[old]}
     at_once(lambda old: log.storage.rename(f"{log.root}/{old}", f"{log.root}/{names[old]}"), names)
     sizes = {new: written[old] for old, new in names.items()}
-    return Files(
-        read_parquet(frame.sparkSession, log.root, sizes, StructType()).count() if sizes else 0, sizes
-    )
+    with settings_of(spark := frame.sparkSession, FOR_SINGLE_VALUES):
+        return Files(read_parquet(spark, log.root, sizes, StructType()).count() if sizes else 0, sizes)

@@ -11,6 +11,7 @@ from chispa import assert_df_equality
 from pyspark.sql import DataFrame
 
 from persuasion_core import InputError, Lake, Settings, analyze
+from persuasion_core.hadoop import HadoopStorage
 from persuasion_core.pipeline import scans
 from persuasion_core.pipeline.job import run_job
 from persuasion_core.pipeline.session import settings_of
@@ -145,6 +146,24 @@ def test_parquet_at_a_uri_in_many_folders_and_with_other_types_shares_few_scans(
     assert sorted(seen) == [1, frame["time"].nunique()]
     run(tmp_path / "in", tmp_path / "local")
     assert_same_lakes(tmp_path / "lake", tmp_path / "local")
+
+
+def test_files_of_one_name_at_several_depths_and_hosts_stay_apart(spark, tmp_path, remote):
+    spark.sparkContext._jsc.hadoopConfiguration().set(
+        "fs.viewfs.mounttable.other.link./disk", (tmp_path / "far").as_uri()
+    )
+    names = ["a.csv", "x y/a.csv", "z/x y/a.csv", f"far{tmp_path}/a.csv"]
+    sizes = [len(pd.read_csv(saved(shop(20 + n, seed=n), tmp_path / name))) for n, name in enumerate(names)]
+    uris = [f"{remote}/{name}" for name in names[:3]] + [f"viewfs://other/disk{tmp_path}/a.csv"]
+    commit = run_job(uris, str(tmp_path / "lake"), Settings()).commit
+    assert {entry.uri: entry.records for entry in commit.inputs} == dict(zip(uris, sizes, strict=True))
+
+
+def test_hadoop_gives_back_every_byte(spark, remote):
+    storage, content = HadoopStorage(spark), bytes(range(256)) + b"\\n\\\\r\r\n\\"
+    storage.write(f"{remote}/bytes", content)
+    assert storage.read(f"{remote}/bytes") == content
+    assert storage.read(f"{remote}/bytes", 10, 200) == content[10:210]
 
 
 def test_a_uri_with_no_host_and_a_remote_default_store(spark, tmp_path, cli, monkeypatch):
