@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
+from itertools import product
 
 from benchmarks import (
     cascade_kernels,
@@ -33,11 +34,11 @@ def kernels() -> Rows:
 
 
 def incidents() -> Rows:
-    """`Pelt` slows with the square of a history's length, so it gets only the set with the shortest."""
-    for search, names in (("Pelt", detection.SETS[:1]), ("KernelCPD", detection.SETS)):
+    """`Pelt` slows with the square of a history's length, so it gets only the set with the shortest, once."""
+    for search, names, seeds in (("Pelt", detection.SETS[:1], 1), ("KernelCPD", detection.SETS, 5)):
         total: Counter[str] = Counter()
-        for name in names:
-            total.update(detection.measure(name, search, SEED))
+        for name, seed in product(names, range(SEED, SEED + seeds)):
+            total.update(detection.measure(name, search, seed))
         ratio = total["their_seconds"] / total["our_seconds"]
         yield (
             f"Finding {total['bombs']} bombs against ruptures' {search}, at {total['alarms']} false alarms",
