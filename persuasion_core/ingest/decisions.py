@@ -10,7 +10,7 @@ from dateutil import parser
 from persuasion_core.errors import InputError
 from persuasion_core.incidents.columns import DECISIONS
 from persuasion_core.incidents.decisions import Decision
-from persuasion_core.ingest.kept_lists import read_list
+from persuasion_core.ingest.kept_lists import KeptList, read_list
 from persuasion_core.storage import Storage
 
 _COLUMNS = ("item_id", "start", "end", "decision")
@@ -31,13 +31,13 @@ def read_decisions(name: str | None, storage: Storage) -> Decisions:
     """The decisions in the file at this path or URI, if one is named."""
     if not name:
         return Decisions()
-    digest, header, rows = read_list(name, "incidents.decisions", storage, _MOST_MB, _is_header)
-    places, by_item, blank = _places(name, header), defaultdict(list), []
-    for line, row in rows.items():
+    file = read_list(name, "incidents.decisions", storage, _MOST_MB, _is_header)
+    places, by_item, blank = _places(file), defaultdict(list), []
+    for (line, row), item in zip(file.rows.items(), file.ids(places[0]).to_pylist(), strict=True):
         where = f"{name}, line {line}"
         if len(row) <= max(places):
-            raise InputError(f"{where}: it has {len(row)} of the header's {len(header)} columns.")
-        item, start, end, word = (row[place].strip() for place in places)
+            raise InputError(f"{where}: it has {len(row)} of the header's {len(file.header)} columns.")
+        start, end, word = (row[place].strip() for place in places[1:])
         if not word:
             blank.append(line)
             continue
@@ -46,8 +46,8 @@ def read_decisions(name: str | None, storage: Storage) -> Decisions:
         first, last = _day(start, f"{where}: the start"), _day(end, f"{where}: the end")
         if last < first:
             raise InputError(f"{where}: the end, {end!r}, is before the start, {start!r}.")
-        by_item[item].append(Decision(line, first, last, DECISIONS.index(_plain(word))))
-    return Decisions(name, digest, dict(by_item), tuple(blank))
+        by_item[item.decode()].append(Decision(line, first, last, DECISIONS.index(_plain(word))))
+    return Decisions(name, file.digest, dict(by_item), tuple(blank))
 
 
 def _plain(word: str) -> str:
@@ -58,12 +58,12 @@ def _is_header(row: list[str]) -> bool:
     return set(_COLUMNS) <= set(map(_plain, row))
 
 
-def _places(name: str, header: list[str]) -> list[int]:
+def _places(file: KeptList) -> list[int]:
     """Where the four columns are. Others are people's own notes."""
-    if not (names := list(map(_plain, header))):
-        raise InputError(f"{name} (incidents.decisions) needs the header {','.join(_COLUMNS)}.")
+    if not (names := list(map(_plain, file.header))):
+        raise InputError(f"{file.name} needs the header {','.join(_COLUMNS)}.")
     if repeated := [column for column in _COLUMNS if names.count(column) > 1]:
-        raise InputError(f"{name} (incidents.decisions) has two columns named {repeated[0]}.")
+        raise InputError(f"{file.name} has two columns named {repeated[0]}.")
     return [names.index(column) for column in _COLUMNS]
 
 

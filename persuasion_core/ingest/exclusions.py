@@ -10,6 +10,7 @@ from persuasion_core.ingest.kept_lists import read_list
 from persuasion_core.ingest.settings import NO_SETTING, InputSettings
 from persuasion_core.storage import Storage
 
+_ROLES = ("user", "review_id")
 _MOST_MB = 256
 
 
@@ -24,19 +25,18 @@ def read_exclusions(settings: InputSettings, storage: Storage) -> Exclusions:
     """The columns of review ids and of users in a CSV file, if one is named."""
     if not settings.exclude:
         return Exclusions({})
-    digest, header, rows = read_list(settings.exclude, "input.exclude", storage, _MOST_MB, any)
-    named = {role: name for role in ("user", "review_id") if (name := getattr(settings, role)) != "none"}
-    found, _ = columns.choose(header, named, InputSettings())
-    if not (roles := [role for role in ("review_id", "user") if role in found]):
-        raise InputError(
-            f"{settings.exclude} (input.exclude) needs a column review_id or user_id. {NO_SETTING}"
-        )
-    listed = {}
-    for role in roles:
-        cells = [row[at] for row in rows.values() for at in found[role] if at < len(row)]
-        try:
-            ids = strings.as_ids(pa.array(cells, pa.string()))
-        except strings.RoundedError as error:
-            raise InputError(f"{settings.exclude} (input.exclude): its {error}. {NO_SETTING}") from None
-        listed[role] = ids.filter(~strings.among(ids, strings.MISSING))
-    return Exclusions({role: ids for role, ids in listed.items() if len(ids)}, digest)
+    named = {role: name for role in _ROLES if (name := getattr(settings, role)) != "none"}
+
+    def roles_in(header: list[str]) -> columns.Found:
+        return {
+            role: at
+            for role, at in columns.choose(header, named, InputSettings())[0].items()
+            if role in _ROLES
+        }
+
+    file = read_list(settings.exclude, "input.exclude", storage, _MOST_MB, roles_in)
+    if not file.header:
+        raise InputError(f"{file.name} needs a column review_id or user_id. {NO_SETTING}")
+    ids = {role: pa.concat_arrays(map(file.ids, places)) for role, places in roles_in(file.header).items()}
+    listed = {role: values.filter(~strings.among(values, strings.MISSING)) for role, values in ids.items()}
+    return Exclusions({role: values for role, values in listed.items() if len(values)}, file.digest)

@@ -3,22 +3,39 @@
 import csv
 import hashlib
 import io
+import re
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from persuasion_core.errors import InputError
+from persuasion_core.ingest import strings
 from persuasion_core.ingest.files import reading
 from persuasion_core.ingest.settings import NO_SETTING
 from persuasion_core.storage import Storage
+
+_HEADER_WITHIN = 30  # lines
+_ESCAPED = re.compile(r"^'(?=[=+\-@])")
 
 
 class KeptList(NamedTuple):
     """`digest` changes with the file's content."""
 
+    name: str  # with its setting, for messages
     digest: str
     header: list[str]  # empty if there is none
     rows: dict[int, list[str]]  # those below it that are not blank, by line
+
+    def ids(self, place: int) -> pa.Array:
+        """A column as the ratings' ids are read, less the apostrophe that `export` puts before a sign."""
+        cells = [_ESCAPED.sub("", row[place]) if place < len(row) else "" for row in self.rows.values()]
+        try:
+            return strings.as_ids(pa.array(cells, pa.string()))
+        except strings.RoundedError as error:
+            raise InputError(f"{self.name}: its {error}. Save them as text. {NO_SETTING}") from None
 
 
 def read_list(
@@ -36,7 +53,7 @@ def read_list(
     header, rows, line = [], {}, 0
     try:
         lines = io.StringIO(content.decode("utf-8-sig"), newline=None)
-        for above, text in enumerate(lines, 1):
+        for above, text in enumerate(islice(lines, _HEADER_WITHIN), 1):
             split = partial(csv.reader, delimiter=max(",;\t|", key=text.count), skipinitialspace=True)
             if is_header(names := next(split([text]))):
                 # A lenient reader would let an unclosed quote swallow the rows after it.
@@ -48,4 +65,4 @@ def read_list(
     except csv.Error as error:
         raise InputError(f"{named}, line {line + 1}: {error}. Look for a stray quote. {NO_SETTING}") from None
     filled = {line: row for line, row in rows.items() if "".join(row).strip()}
-    return KeptList(hashlib.sha256(content).hexdigest()[:24], header, filled)
+    return KeptList(named, hashlib.sha256(content).hexdigest()[:24], header, filled)

@@ -62,10 +62,11 @@ class Cluster:
 
     def release(self, but: Sequence[DataFrame] = ()) -> None:
         """Free the kept frames."""
+        freed = [frame for frame in self.kept if not any(frame is wanted for wanted in but)]
+        self.kept = list(but)
         with suppress(Exception):  # Spark itself may be what failed
-            for frame in reversed(self.kept):
-                if not any(frame is wanted for wanted in but):
-                    frame.unpersist()
+            for frame in reversed(freed):
+                frame.unpersist()
 
 
 def _describe(batches: Batches, folder: str | None) -> Iterator[pa.RecordBatch]:

@@ -7,7 +7,10 @@ import pyarrow as pa
 import pytest
 
 from persuasion_core import InputError, analyze
+from persuasion_core.ingest.decisions import read_decisions
+from persuasion_core.lake.export import write_csv
 from persuasion_core.stages.incident_ids import FOUND, KNOWN, with_known_ids
+from persuasion_core.storage import ArrowStorage
 from tests.shop import shop
 
 HEADER = "item_id,start,end,decision\n"
@@ -55,6 +58,15 @@ def test_a_list_as_a_spreadsheet_saves_it(decide):
     assert decide("\r\n".join(lines)).incidents["decision"].tolist() == ["count"]
 
 
+def test_an_export_of_the_incidents_serves_as_the_file_whatever_the_ids(tmp_path):
+    ids = ["-4TMQnQJW1yd6NqGRDvAeA", "=1+1", "'tis", "Café 7"]
+    days = {"start": "2023-07-01", "end": "2023-07-02", "decision": "count"}
+    table = pa.Table.from_pylist([{"item_id": item} | days for item in ids])
+    with open(tmp_path / "d.csv", "wb") as file:
+        write_csv(table.schema, table.to_batches(), file)
+    assert list(read_decisions(str(tmp_path / "d.csv"), ArrowStorage()).by_item) == ids
+
+
 def test_a_decision_holds_without_the_search(decide):
     assert (
         decide(HEADER + "007,2023-03-01,2023-03-10,set_aside", enabled=False).items["n_set_aside"].sum() == 10
@@ -80,6 +92,7 @@ def test_lines_that_do_not_do_what_they_say_are_reported(decide):
             HEADER + '7,2023-07-01,2023-07-02,count,"a note\n007,2023-07-01,2023-07-02,count',
             "line 2: .* quote",
         ),
+        (HEADER + "9.78014E+12,2023-07-01,2023-07-02,count", "ids were rounded"),
         (HEADER + "007,2023-07-03", "2 of the header's 4 columns"),
     ],
 )

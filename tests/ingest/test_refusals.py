@@ -150,7 +150,7 @@ def test_only_and_exclude_are_counted_and_a_changed_list_is_read_again(tmp_path)
     settings = ("input.only=Verified=y,yes", f"input.exclude={tmp_path}/banned.csv")
     for listed, gone in (
         ("user_id\nu0\nu1\n", [0]),
-        ("why;review_id;user_id\nspam;7002.0;\nbot;;u4\n", [2, 4]),
+        ("sep=;\nwhy;review_id;user_id\nspam;7002.0;\nbot;;u4\n", [2, 4]),
     ):
         (tmp_path / "banned.csv").write_text(listed)
         items, commit = published(tmp_path, *settings)
